@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test lab lint benchmark
+
+demo: .venv/installed
+	"$(BIN)/rlcourse" demo
+
+test: .venv/installed
+	"$(BIN)/pytest" --nbval-lax --nbval-current-env -n 2 --dist loadfile
+
+lab: .venv/installed
+	"$(BIN)/rlcourse" lab $(LAB_ARGS)
+
+lint: .venv/installed
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+
+benchmark: .venv/installed
+	"$(BIN)/python" -m benchmarks
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	"$(BIN)/python" -m pip install --quiet --editable ".[test]"
+	touch $@

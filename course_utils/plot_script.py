@@ -1,0 +1,111 @@
+"""The course's one look for figures, and the figures of the random walk."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from course_utils.files import load_array, load_data
+from course_utils.stumbles import Problem
+
+# Okabe and Ito's colour-blind-safe colours. Lines differ in dashes too.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
+DASHES = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3))]
+
+
+def panels(columns: int = 1, rows: int = 1, *, height: float = 3.6, **options: Any) -> list[Axes]:
+    """A new figure's axes, row by row. Its background is white, so it reads in a dark theme too."""
+    size = (min(6.5 * columns, 11), height * rows)
+    figure = plt.figure(figsize=size, layout="constrained", facecolor="white")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+    for ax in axes:
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.grid(alpha=0.25)
+    return axes
+
+
+def curve(ax: Axes, x: Any, y: Any, error: Any = None, *, label: str, style: int = 0) -> None:
+    """Draw a line in the course's style number `style`, in a band of one standard error."""
+    colour = COLOURS[style % len(COLOURS)]
+    ax.plot(x, y, color=colour, linestyle=DASHES[style % len(DASHES)], linewidth=1.6, label=label)
+    if error is not None:
+        ax.fill_between(x, np.subtract(y, error), np.add(y, error), color=colour, alpha=0.25, lw=0)
+
+
+def finish(ax: Axes, title: str, xlabel: str, ylabel: str) -> None:
+    """Label the axes, and add a legend if anything drawn has a label."""
+    ax.set(title=title, xlabel=xlabel, ylabel=ylabel)
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(fontsize="small", handlelength=3)
+
+
+def draw_walk(env_info: Mapping[str, Any]) -> None:
+    """Draw the random walk: its terminals, its start, and where one jump can land."""
+    last, start, jump = env_info["num_states"], env_info["start_state"], env_info["max_jump"]
+    (ax,) = panels(height=1.9)
+    ax.figure.set(figwidth=10)
+    ax.plot([0, last + 1], [0, 0], color="0.4")
+    for action, (name, sign) in enumerate([("left", -1), ("right", 1)]):
+        colour, end = COLOURS[action], (last + 1) * action
+        ax.plot([start + sign, start + sign * jump], [0, 0], color=colour, lw=7, alpha=0.5)
+        for share in (0.3, 0.65, 1):
+            arc = {"arrowstyle": "->", "color": colour, "connectionstyle": f"arc3,rad={-sign / 2}"}
+            ax.annotate("", (start + sign * max(jump * share, 1), 0.06), (start, 0.06), arrowprops=arc)
+        side = "left" if action else "right"
+        words = f"action {action}: {name} by 1" + f" to {jump}" * (jump > 1)
+        ax.text(start + sign * last / 40, 0.85, words, color=colour, ha=side)
+        ax.plot(end, 0, "s", color="0.2", markersize=14)
+        ax.text(end, 0.2, f"reward {sign:+}", ha="center")
+        ax.text(end, -0.2, f"terminal\n{end}", ha="center", va="top")
+        ax.text(start + sign * jump, -0.2, str(start + sign * jump), ha="center", va="top")
+    ax.plot(start, 0, "o", color="black", markersize=9)
+    ax.text(start, -0.2, f"start\n{start}", ha="center", va="top")
+    ax.set_ylim(-0.7, 1.1)
+    ax.axis("off")
+    plt.show()
+
+
+def result_name(kind: str, num_groups: int, step_size: float) -> str:
+    """The name of a saved result, such as `RMSVE_TD_agent_agg_states_10_step_size_001`."""
+    return f"{kind}_TD_agent_agg_states_{num_groups}_step_size_{step_size}".replace(".", "")
+
+
+def plot_result(agent_parameters: Mapping[str, Sequence[Any]], directory: str | Path) -> None:
+    """For each of `num_groups`, draw the values learned and the learning curve of each `step_size`.
+
+    `directory` holds, under `result_name`: "V" (the last run's values), "RMSVE" (the mean curve),
+    "SE" (its standard error) and "SIZE" (the numbers of runs and of episodes).
+    """
+    true_values = load_data("true_V")
+    states = np.arange(1, len(true_values) + 1)
+    for num_groups in agent_parameters["num_groups"]:
+        left, right = panels(2)
+        left.plot(states, true_values, color="black", linewidth=1, label="true value")
+        for style, step_size in enumerate(agent_parameters["step_size"]):
+            values, errors, band, (runs, episodes) = (
+                load_array(_result_file(directory, kind, num_groups, step_size))
+                for kind in ("V", "RMSVE", "SE", "SIZE")
+            )
+            label = f"step size {step_size}"
+            curve(left, states, values, label=label, style=style)
+            x = np.linspace(0, episodes, len(errors))
+            curve(right, x, errors, band, label=label, style=style)
+        finish(left, f"{num_groups} groups: values after run {runs} alone", "State", "Value")
+        finish(right, f"Mean of {runs} runs, ± one standard error", "Episodes", "RMSVE")
+        right.set_ylim(bottom=0)
+        right.xaxis.set_major_locator(MaxNLocator(5))
+        plt.show()
+
+
+def _result_file(directory: str | Path, kind: str, num_groups: int, step_size: float) -> Path:
+    path = Path(directory) / f"{result_name(kind, num_groups, step_size)}.npy"
+    if not path.exists():
+        raise Problem(
+            f"{directory} has no result for {num_groups} groups and step size {step_size}. "
+            "Run the experiment with that setting first."
+        )
+    return path

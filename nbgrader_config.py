@@ -1,0 +1,26 @@
+"""Plugs this course into nbgrader.
+
+Classes are named by dotted strings and nothing is imported: nbgrader only logs an error in this
+file, and then carries on with its stock behaviour.
+"""
+
+c = get_config()
+
+c.CourseDirectory.source_directory = "notebooks"
+c.CourseDirectory.ignore = [
+    ".ipynb_checkpoints",
+    "*.pyc",
+    "__pycache__",
+    "feedback",
+    "mistakes.toml",
+    "results",
+]
+
+c.GenerateAssignment.exporter_class = "course_admin.release.KitExporter"
+c.Autograde.exporter_class = "course_admin.autograde.ClassGrader"
+c.GenerateFeedback.exporter_class = "course_admin.feedback.FeedbackExporter"
+c.HTMLExporter.preprocessors = ["course_admin.report.ShowMarkerNotes"]
+c.ExportApp.plugin_class = "course_admin.export.GradesExport"
+
+# Limits on a student's code are settings too, for example:
+# c.Grading.cpu_seconds = 20
