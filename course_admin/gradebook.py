@@ -153,7 +153,9 @@ class Ledger:
         person = _get_or_add(book, api.Student, {"id": student})
         keys = {"student": person, "assignment": self.notebook.assignment}
         work = _get_or_add(book, api.SubmittedAssignment, keys)
-        found = _get_or_add(book, api.SubmittedNotebook, {"assignment": work, "notebook": self.notebook})
+        found = _get_or_add(
+            book, api.SubmittedNotebook, {"assignment": work, "notebook": self.notebook}
+        )
         if not found.grades:
             for row in [*self.notebook.grade_cells, *self.notebook.solution_cells]:
                 _add_blank(book, row, found)

@@ -48,7 +48,9 @@ def standings(course: Course, book: Gradebook, assignment: Assignment) -> list[S
         record, marks = records.get(student), grades.get(student, {})
         if student not in submitted:
             result.append(Standing(student, Status.MISSING))
-        elif not (record and marks and record.fingerprint == fingerprint(course, assignment, student)):
+        elif not (
+            record and marks and record.fingerprint == fingerprint(course, assignment, student)
+        ):
             cause = "the work or its tests are newer than any grade: run `rlcourse grade`"
             result.append(Standing(student, Status.NOT_GRADED, cause=cause))
         elif record.cause and any(grade.needs_manual_grade for grade in marks.values()):

@@ -55,6 +55,12 @@ def expect(about: str, label: str, actual: Any, expected: np.ndarray) -> None:
         raise Problem(f"{about}\n  {wrong}\n  The checks above will show you which step is wrong.")
 
 
+def expect_shape(label: str, actual: Any, shape: tuple[int, ...]) -> None:
+    """Stop with an explanation before a value of the wrong shape goes into given code."""
+    if (array := _as_numbers(label, actual)).shape != shape:
+        raise Problem(difference(label, array, np.zeros(shape)))
+
+
 def chosen(variable: str, options: Sequence[Any]) -> Case:
     """A question's hidden case: which of the options the notebook's `variable` holds."""
     value = getattr(sys.modules["__main__"], variable, None)

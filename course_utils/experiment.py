@@ -86,4 +86,6 @@ def _fail_here(one_run: Callable[..., Result], seed: int, setting: Setting, text
         if sentence := usual_stumble(error):
             raise Problem(sentence) from None
         raise
-    raise Problem(f"Run {seed} of {dict(setting)} raised {text} in a worker, but not when repeated.")
+    raise Problem(
+        f"Run {seed} of {dict(setting)} raised {text} in a worker, but not when repeated."
+    )

@@ -62,6 +62,11 @@ def load_reference(name: str) -> np.ndarray:
     return load_array(reference_folder() / f"{name}.npy")
 
 
+def result_name(kind: str, num_groups: int, step_size: float) -> str:
+    """The name of a saved result, such as `RMSVE_TD_agent_agg_states_10_step_size_001`."""
+    return f"{kind}_TD_agent_agg_states_{num_groups}_step_size_{step_size}".replace(".", "")
+
+
 def save_data(name: str, array: Any) -> None:
     """For instructor's cells: hand `rlcourse references` a file for `data/`."""
     _save(course_root() / "data" / f"{name}.npy", array)

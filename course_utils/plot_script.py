@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from course_utils.files import load_array, load_data
+from course_utils.files import load_array, load_data, result_name
 from course_utils.stumbles import Problem
 
 # Okabe and Ito's colour-blind-safe colours. Lines differ in dashes too.
@@ -54,7 +54,9 @@ def draw_walk(env_info: Mapping[str, Any]) -> None:
         ax.plot([start + sign, start + sign * jump], [0, 0], color=colour, lw=7, alpha=0.5)
         for share in (0.3, 0.65, 1):
             arc = {"arrowstyle": "->", "color": colour, "connectionstyle": f"arc3,rad={-sign / 2}"}
-            ax.annotate("", (start + sign * max(jump * share, 1), 0.06), (start, 0.06), arrowprops=arc)
+            ax.annotate(
+                "", (start + sign * max(jump * share, 1), 0.06), (start, 0.06), arrowprops=arc
+            )
         side = "left" if action else "right"
         words = f"action {action}: {name} by 1" + f" to {jump}" * (jump > 1)
         ax.text(start + sign * last / 40, 0.85, words, color=colour, ha=side)
@@ -67,11 +69,6 @@ def draw_walk(env_info: Mapping[str, Any]) -> None:
     ax.set_ylim(-0.7, 1.1)
     ax.axis("off")
     plt.show()
-
-
-def result_name(kind: str, num_groups: int, step_size: float) -> str:
-    """The name of a saved result, such as `RMSVE_TD_agent_agg_states_10_step_size_001`."""
-    return f"{kind}_TD_agent_agg_states_{num_groups}_step_size_{step_size}".replace(".", "")
 
 
 def plot_result(agent_parameters: Mapping[str, Sequence[Any]], directory: str | Path) -> None:
