@@ -11,8 +11,8 @@ from traitlets.config import Config, PyFileConfigLoader
 
 from course_admin.assignment import Assignment
 from course_admin.errors import CourseError
-from course_admin.settings import Grading
 from course_admin.new_course import CONFIG, template_folder
+from course_admin.settings import Grading
 
 
 class Course:
