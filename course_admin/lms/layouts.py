@@ -1,0 +1,125 @@
+"""Tells whose each file is, from the names that Canvas, Moodle or a person gave the files."""
+
+import os
+import re
+from dataclasses import dataclass
+
+from course_admin.errors import CourseError
+from course_admin.lms.archive import Entry
+from course_admin.lms.receipts import CANVAS, MOODLE, PLAIN
+from course_admin.submission import is_notebook_name
+
+# The first two numbers are the ids. What follows is the student's, and may hold more.
+CANVAS_NAME = re.compile(
+    r"(?P<name>.*?)_(?:(?P<late>LATE|late)_)?(?P<id>[1-9][0-9]*)_"
+    r"(?:(?P<attachment>[1-9][0-9]*)_(?P<file>.+)|(?:text|link)\.html)"
+)
+CANVAS_ANONYMOUS = re.compile(r"(?:LATE_)?anon_(?:LATE_)?[A-Za-z0-9]+_(?:LATE_)?[0-9]+_.+")
+MOODLE_NAME = re.compile(
+    r"(?P<name>.*?)(?:_(?P<id>[0-9]+))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?"
+)
+GROUP_NAME = re.compile(r"(?:default )?(?:group|team)\b[^-]*", re.IGNORECASE)
+BY_GROUPS = (
+    "This Moodle download is by groups: its ids are the groups', and could give a grade to the "
+    "wrong person. Use an assignment in which students do not submit in groups."
+)
+
+
+@dataclass(frozen=True)
+class Label:
+    """What a file's path says about it."""
+
+    id: str
+    name: str
+    file: str  # the student's own name for it
+    late: bool | None = None
+    order: int = 0
+
+
+def may_hold_work(entry: Entry) -> bool:
+    return entry.is_zip or is_notebook_name(entry.parts[-1])
+
+
+def stem(file: str) -> str:
+    return re.sub(r"(?i)\.(ipynb(\.json|\.txt)?|zip)$", "", file)
+
+
+def detect(entries: list[Entry]) -> str:
+    if any(_moodle(entry) for entry in entries):
+        return MOODLE
+    # Canvas puts all files side by side, so a name inside a student's folder does not count.
+    work = [entry for entry in entries if may_hold_work(entry)] or entries
+    top = min((len(entry.parts) for entry in work), default=0)
+    named = [e for e in work if _canvas(e) or CANVAS_ANONYMOUS.fullmatch(e.parts[-1])]
+    beside = [e for e in named if len(e.parts) == top]
+    return CANVAS if beside and 2 * len(beside) >= len(work) else PLAIN
+
+
+def label(entries: list[Entry], lms: str, assignment: str) -> list[Label | None]:
+    """A label for each entry whose path names a student."""
+    if lms == PLAIN:
+        depth = _student_depth(entries, assignment)
+        return [_plain(entry, depth, assignment) for entry in entries]
+    labels = [(_canvas if lms == CANVAS else _moodle)(entry) for entry in entries]
+    found = [label for label in labels if label]
+    if lms == CANVAS and any(CANVAS_ANONYMOUS.fullmatch(entry.parts[-1]) for entry in entries):
+        raise CourseError(
+            "This Canvas download is anonymous (anon_...), and its ids are not in Canvas's sheet. "
+            "Turn off anonymous grading for the assignment, and download it again."
+        )
+    by_groups = any(not f.id for f in found) or all(GROUP_NAME.fullmatch(f.name) for f in found)
+    if lms == MOODLE and found and by_groups:
+        raise CourseError(BY_GROUPS)
+    names: dict[str, str] = {}
+    for one in found:
+        if names.setdefault(one.id, one.name) != one.name:
+            raise CourseError(
+                f"Read as a {lms.title()} download, {names[one.id]!r} and {one.name!r} both have "
+                f"the id {one.id}. If it did not come from {lms.title()}, add --layout plain."
+            )
+    return labels
+
+
+def _canvas(entry: Entry) -> Label | None:
+    if not (match := CANVAS_NAME.fullmatch(entry.parts[-1])):
+        return None
+    late, order = bool(match["late"]), int(match["attachment"] or 0)
+    return Label(match["id"], match["name"], match["file"] or entry.parts[-1], late, order)
+
+
+def _moodle(entry: Entry) -> Label | None:
+    for place, part in enumerate(entry.parts, 1):
+        if match := MOODLE_NAME.fullmatch(part):
+            file = entry.parts[-1] if place < len(entry.parts) else match["file"] or part
+            return Label(match["id"] or "", match["name"], file, order=entry.packed)
+    return None
+
+
+def _plain(entry: Entry, depth: int, assignment: str) -> Label | None:
+    if len(entry.parts) <= depth or (len(entry.parts) == depth + 1 and not may_hold_work(entry)):
+        return None
+    name = stem(entry.parts[depth])
+    if _names_nobody(name, assignment):
+        return None
+    # `ada_td_lambda.ipynb` and next week's `ada_td_aggregation.ipynb` are one student's.
+    title = re.escape(assignment)
+    name = re.sub(rf"(?i)^{title}[ _-]+|[ _-]+{title}$", "", name)
+    return Label(name, name, entry.parts[-1])
+
+
+def _student_depth(entries: list[Entry], assignment: str) -> int:
+    """How many folders are wrapped around the students' files or folders."""
+    paths = [entry.parts for entry in entries if may_hold_work(entry)]
+    depth = len(os.path.commonprefix([path[:-1] for path in paths]))
+    names = {stem(path[depth]) for path in paths}
+    if len(names) > 1 and 2 * sum(_names_nobody(name, assignment) for name in names) < len(names):
+        return depth
+    # All of it is one student's: the innermost folder that is not the kit's.
+    around = paths[0][:depth] if paths else ()
+    named = [place for place, name in enumerate(around) if not _names_nobody(name, assignment)]
+    return named[-1] if named else depth
+
+
+def _names_nobody(name: str, assignment: str) -> bool:
+    copy = r"( ?\(\d+\)|-\d|-copy\d*| - copy| copy)*"
+    return bool(re.fullmatch(rf"(?i)({re.escape(assignment)}|untitled\d*|){copy}", name))

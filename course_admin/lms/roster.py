@@ -1,0 +1,180 @@
+"""Who is who: students' ids in the course folder, their names, and their rows in a sheet."""
+
+import hashlib
+import os
+import re
+import shutil
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from nbgrader import api
+from nbgrader.api import Gradebook
+from sqlalchemy import delete, update
+
+from course_admin import gradebook
+from course_admin.course import Course
+from course_admin.errors import CourseError
+from course_admin.lms.layouts import BY_GROUPS
+from course_admin.lms.receipts import CANVAS, MOODLE, PLAIN, Receipt
+from course_admin.lms.sheets import Person, Sheet
+
+UNJOINED = "moodle-"  # starts the id of a student known only by one assignment's participant number
+ANONYMOUS = "Participant"  # the name that Moodle gives everyone under anonymous marking
+MAX_ID = 50  # characters
+# Formgrader writes a name into its page unescaped, so the gradebook holds look-alikes of these.
+BRACKETS, LOOK_ALIKES = "<>", "﹤﹥"
+
+
+def safe_name(text: str) -> str:
+    """`text` as it can be a folder's name, a glob pattern and a part of a URL.
+
+    Where more than spaces had to go, a digest keeps different texts apart.
+    """
+    text = "_".join(text.split())
+    kept = (c for c in text if c in "_-.@" or unicodedata.category(c)[0] in "LMN")
+    safe = "".join(kept)[:MAX_ID].strip("_-.")
+    if safe == text and safe:
+        return safe
+    return f"{safe}-{hashlib.sha256(text.encode()).hexdigest()[:6]}".lstrip("-")
+
+
+def student_ids(sheet: Sheet) -> dict[str, str]:
+    """The id that lasts all term, by the sheet's id. A Moodle row needs an email of its own."""
+    if sheet.lms == CANVAS:
+        return {id: id for id in sheet.people}
+    uses = Counter(person.email for person in sheet.people.values())
+    return {
+        id: safe_name(person.email)
+        for id, person in sheet.people.items()
+        if person.email and uses[person.email] == 1
+    }
+
+
+@dataclass
+class Matches:
+    rows: dict[str, Person] = field(default_factory=dict)  # by student
+    unmatched: dict[str, str] = field(default_factory=dict)  # the cause, by student
+
+
+def match(sheet: Sheet, receipts: Mapping[str, Receipt]) -> Matches:
+    """Find each student's row by id. Refuse a sheet whose ids are of other people."""
+    aliases: dict[str, dict[str, Person]] = defaultdict(dict)
+    for person in sheet.people.values():
+        for alias in person.aliases:
+            aliases[safe_name(alias.lower()).lower()][person.id] = person
+    found, strangers = Matches(), 0
+    for student, receipt in receipts.items():
+        rows = list(aliases[student.lower()].values()) if receipt.lms == PLAIN else []
+        if receipt.lms == sheet.lms and receipt.id in sheet.people:
+            rows = [sheet.people[receipt.id]]
+        if len(rows) != 1:
+            found.unmatched[student] = "several rows have this id" if rows else "no row has this id"
+        elif receipt.lms == MOODLE and not _same_name(receipt.name, rows[0].name):
+            found.unmatched[student] = f"the row with this id is of {rows[0]}"
+            strangers += 1
+        else:
+            found.rows[student] = rows[0]
+    _refuse_groups(sheet, receipts.values())
+    if len(found.rows) <= strangers:
+        raise sheet.table.error(_why_not(sheet, receipts.values(), strangers))
+    claims = Counter(person.id for person in found.rows.values())
+    for student, person in list(found.rows.items()):
+        if claims[person.id] > 1:
+            found.unmatched[student] = f"another submission also belongs to the row of {person}"
+            del found.rows[student]
+    return found
+
+
+def enrol(book: Gradebook, people: Mapping[str, tuple[str, str]], *, rename: bool) -> None:
+    """Add students, given as (name, email) by id, to the gradebook, in one transaction."""
+    known = {student.id: student for student in book.students}
+    for id, (name, email) in people.items():
+        student = known.get(id) or api.Student(id=id)
+        book.db.add(student)
+        if name not in ("", ANONYMOUS) and (rename or not full_name(student)):
+            name = name.translate(str.maketrans(BRACKETS, LOOK_ALIKES))[:128]
+            first, _, last = ("", "", name) if "," in name else name.rpartition(" ")
+            student.first_name, student.last_name = first, last
+        student.email = email or student.email
+    book.db.commit()
+
+
+def enrol_sheet(book: Gradebook, sheet: Sheet, matches: Matches) -> None:
+    """Take the sheet as the roster: its names, and its students who handed nothing in."""
+    ids = student_ids(sheet) | {person.id: student for student, person in matches.rows.items()}
+    people = {
+        ids[id]: (person.name, person.email)
+        for id, person in sheet.people.items()
+        if id in ids and not person.is_test_student
+    }
+    enrol(book, people, rename=True)
+
+
+def full_name(student: api.Student) -> str:
+    name = " ".join(filter(None, (student.first_name, student.last_name)))
+    return name.translate(str.maketrans(LOOK_ALIKES, BRACKETS))
+
+
+def join(course: Course, book: Gradebook, assignment: str, old: str, new: str) -> None:
+    """Move an assignment's work and marks to the student's lasting id, which is enrolled."""
+    if course.folder("submitted", assignment, new).exists():
+        raise CourseError(
+            f"{old} and {new} are one person, and both have {assignment} under submitted/. "
+            "Move the folder that should not count out of there, and collect again."
+        )
+    # The gradebook goes first: if this is cut short, collecting again finishes it.
+    work, records = api.SubmittedAssignment, gradebook.RECORDS
+    if book.db.query(work).filter_by(student_id=old).count():
+        for stale in book.student_submissions(new):
+            if stale.assignment.name == assignment:
+                book.remove_submission(assignment, new)
+        keys = {"assignment_id": book.find_assignment(assignment).id, "student_id": old}
+        book.db.execute(update(work).filter_by(**keys).values(student_id=new))
+        book.db.execute(delete(records).filter_by(assignment=assignment, student=new))
+        book.db.execute(
+            update(records).filter_by(assignment=assignment, student=old).values(student=new)
+        )
+    book.db.execute(delete(api.Student).filter_by(id=old).where(~api.Student.submissions.any()))
+    book.db.commit()
+    for step in ("feedback", "autograded", "submitted"):
+        source, target = (course.folder(step, assignment, student) for student in (old, new))
+        if source.exists():
+            shutil.rmtree(target, ignore_errors=True)
+            os.renames(source, target)
+
+
+def _words(name: str) -> set[str]:
+    """Moodle drops some punctuation from a file's name, and a spreadsheet may drop accents."""
+    plain = re.sub(r"[^\w\s-]", "", unicodedata.normalize("NFKD", name).casefold())
+    return set(re.split(r"[\s_-]+", plain)) - {""}
+
+
+def _same_name(downloaded: str, listed: str) -> bool:
+    ours, theirs = _words(downloaded), _words(listed)
+    unknown = downloaded == ANONYMOUS or "?" in listed  # Excel writes ? for other scripts.
+    return unknown or ours <= theirs or theirs <= ours
+
+
+def _refuse_groups(sheet: Sheet, receipts: Iterable[Receipt]) -> None:
+    groups = {frozenset(_words(person.row["Group"])) for person in sheet.people.values()}
+    names = {frozenset(_words(receipt.name)) for receipt in receipts if receipt.lms == MOODLE}
+    if (groups & names) - {frozenset()}:
+        raise CourseError(BY_GROUPS)
+
+
+def _why_not(sheet: Sheet, receipts: Iterable[Receipt], strangers: int) -> str:
+    sources = {receipt.lms for receipt in receipts}
+    if strangers:
+        return (
+            "its ids have other names than in the download. Either the download is by groups, "
+            "or this worksheet is from another assignment."
+        )
+    if sources == {PLAIN}:
+        return "no student's file or folder is named by an id, login or email that it lists."
+    if sheet.lms not in sources:
+        return f"this is a {sheet.lms.title()} sheet, but the work is not from {sheet.lms.title()}."
+    if sheet.lms == MOODLE:
+        return "none of its ids is in the download, so this worksheet is from another assignment."
+    return "none of its ids is in the download, so this sheet is from another course or section."

@@ -1,0 +1,132 @@
+"""Fills a copy of the LMS's sheet with no more than is safe to upload."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from course_admin.assignment import Assignment
+from course_admin.course import Course
+from course_admin.errors import CourseError
+from course_admin.export import full_marks
+from course_admin.lms import roster
+from course_admin.lms.receipts import CANVAS, receipts
+from course_admin.lms.sheets import CanvasSheet, Person, Sheet
+from course_admin.lms.tables import number, points_text, write_table
+from course_admin.standing import Standing, Status, standings
+
+EXEMPT = {"ex", "excused", "n/a"}
+SAME = "The sheet already holds this grade"
+
+
+@dataclass
+class Upload:
+    column: str
+    written: list[str] = field(default_factory=list)  # students
+    notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by heading
+
+
+def assignment_for(course: Course, sheet: Sheet, column: str | None) -> Assignment:
+    """The one collected assignment that the sheet can be about."""
+    names = [name for name in course.assignment_names() if course.students(name)]
+    fitting = []
+    for name in names:
+        if sheet.lms == CANVAS:
+            own = sheet.columns(name, None)
+            fits = set(own) & set(sheet.columns(name, column))
+        else:
+            fits = sheet.people.keys() & {r.id for r in receipts(course, name).values()}
+        fitting += [name] if fits else []
+    if len(choice := fitting or names) != 1:
+        if not names:
+            raise CourseError("There is no submission to export. `rlcourse collect` adds them.")
+        raise CourseError(
+            f"Name the assignment that {sheet.table.path} is for, one of {', '.join(choice)}: "
+            "rlcourse export ASSIGNMENT --into SHEET.csv"
+        )
+    return course.assignment(choice[0])
+
+
+def fill(
+    course: Course,
+    assignment: Assignment,
+    sheet: Sheet,
+    target: Path,
+    *,
+    column: str | None = None,
+    replace: bool = False,
+    only: Collection[str] = (),
+) -> Upload:
+    """Write the fully marked rows that would change the sheet. Note why any other is left out."""
+    collected = receipts(course, assignment.name)
+    if not collected:
+        raise CourseError(f"{assignment.name} has no submissions. `rlcourse collect` adds them.")
+    upload = Upload(_column(sheet, assignment.name, column))
+    maximum = {id: sheet.maximum(person, upload.column) for id, person in sheet.people.items()}
+    matches, out_of = roster.match(sheet, collected), full_marks(assignment)
+    if not out_of:
+        raise CourseError(f"{assignment.name} is worth no points, so there is nothing to scale.")
+    rows = []
+    with course.gradebook() as book:
+        for standing in standings(course, book, assignment):
+            student, person = standing.student, matches.rows.get(standing.student)
+            if standing.status is Status.MISSING or (only and student not in only):
+                continue
+            if person is None:
+                who = f"{collected[student].name} ({student}): {matches.unmatched[student]}"
+                upload.notes["Handed in, but not matched in the sheet"].append(who.strip())
+                continue
+            total = standing.total
+            grade = "" if total is None else points_text(total * maximum[person.id] / out_of)
+            heading, detail, write = _decide(standing, person, upload.column, grade, replace)
+            if heading:
+                upload.notes[heading].append(f"{person.name} ({student}){detail}".strip())
+            if write:
+                rows.append(sheet.upload_row(person, upload.column, grade))
+                upload.written.append(student)
+        # Enrolling by email would list a student who is known only by number as missing too.
+        if not any(student.startswith(roster.UNJOINED) for student in collected):
+            roster.enrol_sheet(book, sheet, matches)
+    taken = {person.id for person in matches.rows.values()}
+    for id, person in sheet.people.items():
+        if not (only or id in taken or person.is_test_student):
+            upload.notes["In the sheet, but matched to no work"].append(str(person))
+    titles = sheet.upload_row(next(iter(sheet.people.values())), upload.column, "")
+    write_table(target, [list(titles), *(list(row.values()) for row in rows)])
+    return upload
+
+
+def _column(sheet: Sheet, assignment: str, wanted: str | None) -> str:
+    found = sheet.columns(assignment, wanted)
+    if len(found) == 1:
+        return found[0]
+    assert isinstance(sheet, CanvasSheet)
+    if not sheet.assignments:
+        raise sheet.table.error("it has no assignment's column, titled like 'Name (12345)'.")
+    raise sheet.table.error(
+        f"{'several columns fit' if found else 'no column fits'} {wanted or assignment}. Choose "
+        f"with --column and the number in brackets: {'; '.join(found or sheet.assignments)}"
+    )
+
+
+def _decide(
+    standing: Standing, person: Person, column: str, grade: str, replace: bool
+) -> tuple[str, str, bool]:
+    """What to tell the instructor, in a heading and a detail, and whether to write the row."""
+    held = person.row[column]
+    if held.lower() in EXEMPT:
+        return "Excused or not assigned in the sheet", f": {held}", False
+    if standing.status is Status.NEEDS_MARKING:
+        return "Needs marking in `rlcourse formgrader`", "", False
+    if standing.status is Status.NOT_GRADED:
+        return "Not graded", f": {standing.cause}", False
+    if held not in ("", "-") and points_text(number(held)) == grade:
+        return SAME, "", False
+    if person.row["Grade can be changed"].lower() == "no":
+        return "Locked or overridden in Moodle's gradebook", f": ours is {grade}", False
+    if held in ("", "-"):
+        return "", "", True
+    if replace:
+        return "Replaces another grade", f": {held} becomes {grade}", True
+    heading = "The sheet holds another grade (--replace writes ours)"
+    return heading, f": {held}, ours is {grade}", False
