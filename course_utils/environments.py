@@ -1,6 +1,7 @@
 """The worlds that the agents learn in."""
 
-from numbers import Integral
+import math
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from course_utils.rl_glue import BaseEnvironment, Info
 
 
 def read_settings(env_info: Info, defaults: Info) -> Info:
-    """Lay `env_info` over the defaults. A misspelt setting is an error, not silently the default."""
+    """Lay `env_info` over the defaults. A misspelt setting is an error, never ignored."""
     for name in env_info:
         if name not in defaults:
             raise ValueError(f"unknown setting {name!r}: the settings are {', '.join(defaults)}")
@@ -22,6 +23,14 @@ def whole_number(settings: Info, name: str, at_least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < at_least:
         raise ValueError(f"{name} must be a whole number, {at_least} or more, not {value!r}")
     return int(value)
+
+
+def finite_number(settings: Info, name: str) -> float:
+    """The setting `name`, which must be a number, and neither inf nor nan."""
+    value = settings[name]
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise ValueError(f"{name} must be a finite number, not {value!r}")
+    return float(value)
 
 
 class RandomWalkEnvironment(BaseEnvironment):
@@ -70,3 +79,56 @@ class RandomWalkEnvironment(BaseEnvironment):
             raise ValueError(f"the action must be 0 (left) or 1 (right), not {action!r}")
         self.state = state
         return 0.0, state, False
+
+
+class CliffEnvironment(BaseEnvironment):
+    """A grid whose bottom row holds the start on the left, the goal on the right, a cliff between.
+
+    States count from 0 at the top left, row by row. Actions 0 to 3 move up, down, left and right;
+    a move into the edge leaves the agent where it is, and costs as much as any other.
+    Settings: `width` (10), `height` (4), `step_reward` (-1), `goal_reward` (0), `cliff_reward`
+    (-100) and `cliff_ends_episode` (True; False sends the agent back to the start). Nothing here is
+    random, so a `seed` changes nothing. Sutton and Barto's Example 6.6 is
+    `{"width": 12, "goal_reward": -1, "cliff_ends_episode": False}`.
+    """
+
+    MOVES = {0: (-1, 0), 1: (1, 0), 2: (0, -1), 3: (0, 1)}  # action: (rows down, columns right)
+
+    def env_init(self, env_info: Info) -> None:
+        rewards = {"step_reward": -1, "goal_reward": 0, "cliff_reward": -100}
+        defaults = {"width": 10, "height": 4, **rewards, "cliff_ends_episode": True, "seed": None}
+        settings = read_settings(env_info, defaults)
+        self.width = whole_number(settings, "width", 3)  # a start, a cliff and a goal
+        self.height = whole_number(settings, "height", 2)  # and a way round
+        self.step_reward, self.goal_reward, self.cliff_reward = (
+            finite_number(settings, name) for name in rewards
+        )
+        ends = settings["cliff_ends_episode"]
+        if not isinstance(ends, bool | np.bool_):
+            raise ValueError(f"cliff_ends_episode must be True or False, not {ends!r}")
+        self.cliff_ends_episode = bool(ends)
+        self.num_states = self.width * self.height
+        self.start_state = self.num_states - self.width
+        self.goal_state = self.num_states - 1
+
+    def env_start(self) -> int:
+        self.state = self.start_state
+        return self.state
+
+    def env_step(self, action: Any) -> tuple[float, int, bool]:
+        try:
+            down, right = self.MOVES[action]
+        except (KeyError, TypeError):
+            raise ValueError(
+                f"the action must be 0 (up), 1 (down), 2 (left) or 3 (right), not {action!r}"
+            ) from None
+        state, width = self.state, self.width
+        if 0 <= state % width + right < width and 0 <= state + down * width < self.num_states:
+            self.state = state = state + down * width + right
+        if state <= self.start_state:
+            return self.step_reward, state, False
+        if state == self.goal_state:
+            return self.goal_reward, state, True
+        if self.cliff_ends_episode:
+            return self.cliff_reward, state, True
+        return self.cliff_reward, self.env_start(), False
