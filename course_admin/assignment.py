@@ -15,6 +15,7 @@ from nbgrader.utils import is_grade, is_solution, is_task
 from traitlets.config import Config
 
 from course_admin.errors import CourseError
+from course_admin.statements import binds, owner, statements
 from course_utils.runner import has_tag
 
 MARKER = re.compile(r"^\s*#+ *Answer: *([\w-]+)", re.MULTILINE | re.IGNORECASE)
@@ -27,6 +28,10 @@ def grade_id(cell: NotebookNode) -> str:
 
 def points(cell: NotebookNode) -> float:
     return float(cell.metadata.nbgrader.points)
+
+
+def _words(code: str) -> set[str]:
+    return set(re.findall(r"\w+", code))
 
 
 @dataclass(frozen=True)
@@ -70,9 +75,63 @@ class Assignment:
         return {grade_id(cell): cell for cell in self.released.cells if is_solution(cell)}
 
     @cached_property
+    def definition_cells(self) -> list[NotebookNode]:
+        """The given code and the answers' stubs: what runs before the tests."""
+        tests = {test.id for test in self.tests}
+        return [
+            cell
+            for cell in self.released.cells
+            if cell.cell_type == "code" and not has_tag(cell, "experiment")
+            if grade_id(cell) not in tests
+        ]
+
+    @cached_property
+    def answer_names(self) -> dict[str, set[str]]:
+        """For each answer in code, the names that it has to define."""
+        names = {}
+        for name, stub in self.stubs.items():
+            if stub.cell_type == "code":
+                # A solution's own helpers, imports and methods are no part of the task.
+                tested = set().union(*map(_words, self._given_code()))
+                found = binds(stub.source) or binds(self.solutions[name]) & tested
+                imported = binds(*re.findall(r"(?m)^(?:from|import) .*", stub.source))
+                names[name] = {n for n in found - imported if "." not in n or owner(n) not in found}
+        return names
+
+    @cached_property
+    def given_names(self) -> set[str]:
+        """The names that the instructor's code defines. No cell of a student's replaces them."""
+        return binds(*self._given_code())
+
+    @cached_property
+    def answers_tested(self) -> dict[str, list[str]]:
+        """For each test, the answers above it that its code leads to."""
+        order = [grade_id(cell) for cell in self.released.cells]
+        tested = {}
+        for test in self.tests:
+            above = [name for name in self.answer_names if order.index(name) < order.index(test.id)]
+            pool = [s for code in self._given_code() for s in statements(code)]
+            pool += [s for name in above for s in statements(self.solutions[name])]
+            reached = _words(test.visible + "\n" + test.hidden)
+            while used := [s for s in pool if set(map(owner, s.binds)) & reached]:
+                reached |= set().union(*(s.reads for s in used))
+                pool = [s for s in pool if s not in used]
+            tested[test.id] = [n for n in above if set(map(owner, self.answer_names[n])) & reached]
+        return tested
+
+    @cached_property
+    def public_files(self) -> dict[Path, Path]:
+        """The data and the visible references: each one's place in a kit, and its original."""
+        paths = [self.references, *self.data_files, *sorted(self.references.glob("*.npy"))]
+        if not self.references.is_dir():
+            raise CourseError(f"{self.name} has no references. Run `rlcourse references`.")
+        return {path.relative_to(self.root): path for path in paths}
+
+    @cached_property
     def data_files(self) -> list[Path]:
         """The files in `data/` whose names the notebook spells out."""
-        code = "\n".join(cell.source for cell in self.source.cells if cell.cell_type == "code")
+        shown = [cell.source for cell in self.released.cells if cell.cell_type == "code"]
+        code = "\n".join(shown + [test.hidden for test in self.tests])
         names = set(re.findall(r"""["']([\w-]+)["']""", code))
         return sorted(path for path in self.root.glob("data/*.npy") if path.stem in names)
 
@@ -87,6 +146,10 @@ class Assignment:
         for path in [*self.data_files, *sorted(self.references.rglob("*.*"))]:
             digest.update(path.name.encode() + path.read_bytes())
         return digest.hexdigest()
+
+    def _given_code(self) -> list[str]:
+        given = [cell.source for cell in self.definition_cells if not is_solution(cell)]
+        return given + [code for test in self.tests for code in (test.visible, test.hidden)]
 
     def _release(self) -> NotebookNode:
         """The notebook without solutions, hidden tests, instructor's cells or outputs."""

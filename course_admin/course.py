@@ -1,6 +1,9 @@
 """A course folder: its configuration, and where its parts are."""
 
+import os
 import re
+import shutil
+import sysconfig
 from functools import cached_property
 from pathlib import Path
 
@@ -91,7 +94,15 @@ class Course:
             if not f.name.startswith(".") and self.folder("submitted", assignment, f.name).is_dir()
         )
 
+    def autograded_notebook(self, assignment: str, student: str) -> Path:
+        return self.folder("autograded", assignment, student) / f"{assignment}.ipynb"
+
     def gradebook(self) -> Gradebook:
+        # To make a new one nbgrader runs `alembic`, which needs this environment on the PATH.
+        if not shutil.which("alembic"):
+            os.environ["PATH"] = os.pathsep.join(
+                [*os.get_exec_path(), sysconfig.get_path("scripts")]
+            )
         return Gradebook(self.coursedir.db_url, self.coursedir.course_id or "default_course")
 
 

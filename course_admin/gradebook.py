@@ -1,4 +1,4 @@
-"""What we write in nbgrader's gradebook. Each change is one transaction."""
+"""What we write in nbgrader's gradebook. Nothing here is kept until the caller commits."""
 
 import json
 from collections import defaultdict
@@ -30,6 +30,7 @@ class Record:
     fingerprint: str = ""  # of the files and the tests; empty while grading is under way
     file: str = ""  # the file that was graded
     cause: str = ""  # why it was not graded
+    limits: str = ""  # the settings, if they may have cost points: others mean a new try
     failed: list[str] = field(default_factory=list)  # tests
     mistakes: list[str] = field(default_factory=list)  # known mistakes
     # By graded cell: a digest of the answers that a manual mark on that cell is about.
@@ -93,7 +94,8 @@ def save_cells(book: Gradebook, assignment: Assignment) -> None:
     for row in set(kept) - set(old):
         for submission in notebook.submissions:
             _add_blank(book, row, submission)
-    db.commit()
+    db.flush()
+    db.expire_all()
 
 
 class Ledger:

@@ -18,3 +18,7 @@ class Grading(Configurable):
         False,
         help="Where Landlock is not to be had, run students' code with all of your own rights",
     ).tag(config=True)
+
+    def limits(self) -> str:
+        limits = self.cpu_seconds, self.idle_seconds, self.memory_mb, self.file_mb, self.notebook_mb
+        return repr(limits)

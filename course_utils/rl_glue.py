@@ -86,7 +86,7 @@ class RLGlue:
         return state, self.last_action
 
     def rl_step(self) -> tuple[float, Any, Any, bool]:
-        """Take one step, and return (reward, state, action, terminal). No action follows the end."""
+        """Take one step, and return (reward, state, action, terminal). The end has no action."""
         return self._advance(1)
 
     def rl_episode(self, max_steps: int = 0) -> bool:

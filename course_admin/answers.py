@@ -1,0 +1,185 @@
+"""Finds a student's answers among the cells of their notebook, whatever an editor did to it."""
+
+import builtins
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from course_admin.assignment import MARKER, Assignment
+from course_admin.errors import NotGraded
+from course_admin.statements import Statement, binds, owner, reads, statements
+from course_utils.saved_notebook import Cell
+
+INSTALL = re.compile(r"^[%!] *(pip3?|conda|mamba|uv)\b.*$", re.MULTILINE)
+
+
+@dataclass
+class Work:
+    """All that is taken from a student. An answer that they did not touch is in neither dict."""
+
+    # By answer: the pieces of code that make it, or its one piece of text.
+    answers: dict[str, list[str]] = field(default_factory=dict)
+    # By answer: what their other cells define for it, to run first. Under "": to run after all.
+    helpers: dict[str, list[str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, sources: Mapping[str, str]) -> "Work":
+        return cls({name: [source] for name, source in sources.items()})
+
+
+def belongs_to(assignment: Assignment, cells: list[Cell]) -> bool:
+    """Is this a copy of the assignment, worked or not?"""
+    names = assignment.answer_names
+    wanted = set().union(*names.values())
+    return any(
+        _label(assignment, cell) in names or (cell.is_code and binds(cell.source) & wanted)
+        for cell in cells
+    )
+
+
+def find_work(assignment: Assignment, cells: list[Cell]) -> Work:
+    if not belongs_to(assignment, cells):
+        raise NotGraded(f"it holds none of the answer cells of {assignment.name}")
+    work = _Search(assignment, cells).work
+    for name in assignment.stubs.keys() - assignment.answer_names.keys():
+        if text := _written_answer(assignment, name, cells):
+            work.answers[name] = [text]
+    return work
+
+
+def _label(assignment: Assignment, cell: Cell) -> str:
+    """The answer that a cell is marked as: by metadata, else by cell id, else by its comment."""
+    by_id = [name for name, stub in assignment.stubs.items() if stub.get("id") == cell.id]
+    markers = MARKER.findall(cell.source) if cell.is_code else []
+    return next((n for n in (cell.grade_id, *by_id, *markers) if n in assignment.stubs), "")
+
+
+class _Search:
+    """Sorts a notebook's code into answers, the helpers that they need, and the rest."""
+
+    def __init__(self, assignment: Assignment, cells: list[Cell]) -> None:
+        self.assignment, self.names = assignment, assignment.answer_names
+        stubs = [statements(assignment.stubs[name].source) for name in self.names]
+        labelled = [(_label(assignment, cell), cell) for cell in cells]
+        # An untouched stub is no answer, even below a copy that was filled in.
+        self.cells = [
+            (label, INSTALL.sub("", cell.source))
+            for label, cell in labelled
+            if (cell.is_code or label in self.names) and statements(cell.source) not in stubs
+        ]
+        self.homes = {name: at for name in self.names if (at := self._home(name)) is not None}
+        self.loose = [
+            (at, statement)
+            for at, (_, source) in enumerate(self.cells)
+            if at not in self.homes.values()
+            for statement in statements(source)
+        ]
+        self.work = Work()
+        self.places: dict[str, int] = {}
+        for name in self.names:
+            self._gather(name)
+        self._add_helpers()
+
+    def _home(self, name: str) -> int | None:
+        """The last of the cells marked as this answer that defines it, or else the last of them."""
+        marked = [
+            at for at, (label, text) in enumerate(self.cells) if label == name and text.strip()
+        ]
+        defining = [at for at in marked if binds(self.cells[at][1]) & self.names[name]]
+        return max(defining or marked, default=None)
+
+    def _gather(self, name: str) -> None:
+        """Its own cell, with what other cells add to it or define again: the last one counts."""
+        home = self.homes.get(name, -1)
+        source = self.cells[home][1] if home >= 0 else ""
+        before, after = [], []
+        for at, statement in self.loose:
+            if self._answer_of(statement) != name:
+                continue
+            if at > home:
+                after.append(statement.code)
+                self.places.setdefault(name, at)
+            elif not {n for n in statement.binds if owner(n) == n} & binds(source):
+                is_method = all("." in bound for bound in statement.binds)
+                if not statement.binds <= binds(source):
+                    (after if is_method else before).append(statement.code)
+        if pieces := [*before, *filter(None, [source]), *after]:
+            self.work.answers[name] = pieces
+            self.places[name] = max(home, self.places.get(name, -1)) if home < 0 else home
+        elif binds(*(text for _, text in self.cells)) & self.names[name]:
+            self.work.answers[name] = ["# This is answered in another answer's cell."]
+        elif any(name in MARKER.findall(self.cells[at][1]) for at in self.homes.values()):
+            stub = self.assignment.stubs[name].source.strip()
+            if not any(stub in text for _, text in self.cells):
+                raise NotGraded(f"its answers cannot be told apart: {name} shares a cell")
+
+    def _answer_of(self, statement: Statement) -> str:
+        """The answer that a statement defines, or whose class it adds to."""
+        for bound in (statement.binds, set(map(owner, statement.binds))):
+            for name, names in self.names.items():
+                if names & bound:
+                    return name
+        return ""
+
+    def _add_helpers(self) -> None:
+        """Take from the other cells only what the answers need, so the rest can cost nothing."""
+        given = self.assignment.given_names
+        spare = [
+            (at, s)
+            for at, s in self.loose
+            if not self._answer_of(s) and not set(map(owner, s.binds)) & given
+        ]
+        code = [piece for pieces in self.work.answers.values() for piece in pieces]
+        # What may be filled in later: a table by a loop, a global by a call.
+        data = {n for _, s in spare if not s.is_definition for n in s.binds}
+        setters = [s.binds for _, s in spare if not s.is_definition and s.code.startswith("def ")]
+        known = given | binds(*code) | set(dir(builtins)) | {n for _, s in spare for n in s.binds}
+        users = defaultdict(list)
+        for index, (_, s) in enumerate(spare):
+            for name in set(map(owner, s.binds)) | (set() if s.is_definition else s.reads & data):
+                users[name].append(index)
+        taken: set[int] = set()
+        pending, seen = reads(*code), set()
+        while pending:
+            seen.add(name := pending.pop())
+            for index in users[name if name in known else "*"]:
+                taken.add(index)
+                statement = spare[index][1]
+                pending |= statement.reads - seen
+                pending |= (statement.binds if statement.binds in setters else set()) - seen
+        for index in sorted(taken):
+            at, statement = spare[index]
+            below = (name for name in self.names if self.places.get(name, -1) >= at)
+            self.work.helpers.setdefault(next(below, ""), []).append(statement.code)
+
+
+def _written_answer(assignment: Assignment, name: str, cells: list[Cell]) -> str:
+    """Its own cell, and any text of the student's between the question and our next cell."""
+    ours = assignment.released.cells
+    stub = assignment.stubs[name]
+    question = ours[ours.index(stub) - 1]
+    texts = {cell.source.strip() for cell in ours}
+    ids = {cell.get("id") for cell in ours if cell is not stub}
+    marked = [at for at, cell in enumerate(cells) if _label(assignment, cell) == name]
+    asked = [
+        at
+        for at, cell in enumerate(cells)
+        if cell.id == question.get("id") or cell.source.strip() == question.source.strip()
+    ]
+    places = set(marked)
+    for start in [*marked, *asked] or [-1]:
+        for at, cell in enumerate(cells[start + 1 :], start + 1):
+            is_ours = cell.id in ids or cell.source.strip() in texts - {stub.source.strip()}
+            if is_ours and start >= 0:
+                break
+            if not (is_ours or cell.is_code):
+                places.add(at)
+    # An answer typed into the question's own cell counts too.
+    parts = [cells[at].source.strip().removeprefix(question.source.strip()) for at in asked]
+    parts = [
+        part for part, at in zip(parts, asked, strict=True) if part != cells[at].source.strip()
+    ]
+    parts += [cells[at].source for at in sorted(places)]
+    kept = dict.fromkeys(part.strip() for part in parts)
+    return "\n\n".join(part for part in kept if part not in ("", stub.source.strip()))

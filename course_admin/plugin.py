@@ -1,0 +1,35 @@
+"""How our code gets a turn inside one of nbgrader's converters."""
+
+from fnmatch import filter as matching
+from typing import Any
+
+from nbconvert.exporters import NotebookExporter
+from nbgrader.converters import NbGraderException
+
+from course_admin.assignment import Assignment
+from course_admin.course import Course
+from course_admin.errors import CourseError
+
+
+class Takeover(NotebookExporter):
+    """An `exporter_class` that does its converter's whole job, and leaves it nothing to loop over.
+
+    A converter makes its exporter just before that loop, which would skip changed work, copy every
+    file that lies beside a notebook, and delete the old result before it has a new one. No other
+    setting runs early enough to prevent that, and only this one can stop the command with an error.
+    """
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        converter = kwargs["parent"]
+        converter.assignments.clear()
+        course, asked = Course(converter.coursedir), converter.coursedir.assignment_id
+        try:
+            for name in matching(course.assignment_names(), asked) or [asked]:
+                self.take_over(course, course.assignment(name), converter)
+        except CourseError as error:
+            self.log.error("%s", error)
+            raise NbGraderException(str(error)) from None
+
+    def take_over(self, course: Course, assignment: Assignment, converter: Any) -> None:
+        raise NotImplementedError

@@ -1,0 +1,21 @@
+import pytest
+from hypothesis import settings
+
+from helpers import copy_course, new_course, rlcourse
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """A course with the first assignment released. Read it, or copy it; do not change it."""
+    course = new_course(tmp_path_factory.mktemp("released") / "course")
+    rlcourse(course.root, "release")
+    return course
+
+
+@pytest.fixture
+def course(released, tmp_path):
+    """A test's own copy of `released`."""
+    return copy_course(released, tmp_path / "course")

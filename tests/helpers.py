@@ -1,0 +1,100 @@
+"""What the tests share: course folders, commands, submissions and grades."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from contextlib import chdir
+from pathlib import Path
+
+import nbformat
+from click.testing import CliRunner
+
+from benchmarks.solution import CHECKOUT, load_solution
+from course_admin import gradebook
+from course_admin.assignment import grade_id
+from course_admin.cli import main
+from course_admin.course import Course
+from course_admin.new_course import init_course
+from course_admin.standing import standings
+
+__all__ = ["CHECKOUT", "load_solution"]
+
+ASSIGNMENTS = sorted(path.parent.name for path in CHECKOUT.glob("notebooks/*/mistakes.toml"))
+FIRST = "td_aggregation"
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+ENVIRONMENT = os.environ | {"PATH": os.pathsep.join([str(SCRIPTS), os.environ["PATH"]])}
+
+
+def rlcourse(folder, *arguments, ok=True):
+    """Run `rlcourse` in this process, and return what it printed."""
+    with chdir(folder):
+        result = CliRunner().invoke(main, [str(a) for a in arguments], catch_exceptions=False)
+    assert (result.exit_code == 0) == ok, result.output
+    return result.output
+
+
+def run(folder, *command, ok=True, env=ENVIRONMENT):
+    """Run a real command, and return what it printed."""
+    command = [sys.executable if part == "python" else str(part) for part in command]
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, timeout=900)
+    output = (done.stdout + done.stderr).decode(errors="replace")
+    assert (done.returncode == 0) == ok, output
+    return output
+
+
+def new_course(folder, *names, **settings):
+    """A course folder with these assignments (default: the first), not yet released."""
+    init_course(folder)
+    for path in (folder / "notebooks").iterdir():
+        if path.name not in (names or [FIRST]):
+            shutil.rmtree(path)
+    # The tests' students are ours. Where there is confinement, this setting changes nothing.
+    return configure(folder, allow_unconfined=True, **settings)
+
+
+def configure(folder, **settings):
+    with open(folder / "nbgrader_config.py", "a") as config:
+        config.writelines(f"c.Grading.{name} = {value!r}\n" for name, value in settings.items())
+    return Course.open(folder)
+
+
+def copy_course(course, folder):
+    shutil.copytree(course.root, folder, symlinks=True)
+    return Course.open(folder)
+
+
+def cell(notebook, name):
+    return next(c for c in notebook.cells if name in (grade_id(c), c.get("id")))
+
+
+def replace_in(notebook, name, old, new):
+    assert old in cell(notebook, name).source
+    cell(notebook, name).source = cell(notebook, name).source.replace(old, new, 1)
+
+
+def edit_source(course, change, name=FIRST):
+    """Apply `change(notebook)` to the instructor's notebook."""
+    path = course.folder("source", name) / f"{name}.ipynb"
+    notebook = nbformat.read(path, as_version=4)
+    change(notebook)
+    nbformat.write(notebook, path)
+
+
+def results(course, name=FIRST):
+    """Each student's standing, read afresh."""
+    course = Course.open(course.root)
+    with course.gradebook() as book:
+        return {s.student: s for s in standings(course, book, course.assignment(name))}
+
+
+def stored(course, name=FIRST):
+    """(automatic score, manual score, needs marking) by student and cell, from the gradebook."""
+    with course.gradebook() as book:
+        return {
+            student: {
+                c: (g.auto_score, g.manual_score, g.needs_manual_grade) for c, g in row.items()
+            }
+            for student, row in gradebook.grades(book, name).items()
+        }
