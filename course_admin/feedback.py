@@ -9,7 +9,7 @@ import re
 import shutil
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
@@ -119,7 +119,10 @@ def write_feedback(
             cells = json.loads(graded.read_bytes())["cells"]
             parts = list(_parts(assignment, cells, grades[student], comments[student]))
             if standing.record.cause:  # There are no answers to show, only what the marker added.
-                parts = [p for p in parts if p.comment or (p.score and standing.total is not None)]
+                is_marked = standing.total is not None
+                parts = [
+                    replace(p, source="") for p in parts if p.comment or (p.score and is_marked)
+                ]
             summary = _summary(standing, standing.record, full_marks(assignment))
             written[student] = Feedback(assignment.name, standing, summary, parts)
             folder.mkdir(parents=True, exist_ok=True)

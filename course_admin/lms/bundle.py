@@ -5,12 +5,13 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from course_admin.answers import belongs_to
 from course_admin.assignment import Assignment
 from course_admin.course import Course
-from course_admin.errors import NotGraded
+from course_admin.errors import CourseError, NotGraded
 from course_admin.lms.archive import (
     MAX_FILES,
     MB,
@@ -102,11 +103,12 @@ class Picker:
             with open_zip(io.BytesIO(entry.read())) as archive:
                 if not archive.filelist or len(archive.filelist) > MAX_FILES:
                     raise Unusable(f"it is a zip of no files, or of over {MAX_FILES:,}")
-                for inner in zip_entries(archive):
-                    inner = replace(inner, parts=entry.parts + inner.parts)
-                    for notebook in self._sift(inner, bundle):
-                        self.allowance.spend(notebook.size)
-                        yield notebook
+                inside = (replace(e, parts=entry.parts + e.parts) for e in zip_entries(archive))
+                notebooks = [notebook for e in inside for notebook in self._sift(e, bundle)]
+                if (size := sum(notebook.size for notebook in notebooks)) > MAX_ZIP_MB * MB:
+                    raise Unusable(f"it is a zip that unpacks to over {MAX_ZIP_MB} MB")
+                self.allowance.spend(size)
+                yield from notebooks
         except Unusable as cause:
             bundle.left.append((entry.path, str(cause)))
 
@@ -128,6 +130,7 @@ class Picker:
         except NotGraded as cause:
             return replace(notebook, fault=str(cause))
         for name in (self.assignment.name, *self.course.assignment_names()):
-            if belongs_to(self.course.assignment(name), cells):
-                return replace(notebook, assignment=name)
+            with suppress(CourseError):  # Another assignment may be a draft that does not load.
+                if belongs_to(self.course.assignment(name), cells):
+                    return replace(notebook, assignment=name)
         return notebook

@@ -142,9 +142,11 @@ def feedback(names: tuple[str, ...], only: tuple[str, ...]) -> None:
 def formgrader(port: int | None, no_browser: bool) -> None:
     """Mark written answers in the browser. It serves this computer only, behind a token."""
     from course_admin.course import Course
-    from course_admin.formgrader import serve
+    from course_admin.formgrader import address, formgrader_server
 
-    serve(Course.open(), port, open_browser=not no_browser)
+    server = formgrader_server(Course.open(), port, open_browser=not no_browser)
+    click.echo(f"Formgrader is at {address(server)}\nCtrl-C stops it.")
+    server.start()
 
 
 def _require_work(course: "Course", assignment: "Assignment", only: Collection[str]) -> None:
@@ -175,7 +177,7 @@ def _give_feedback(course: "Course", assignment: "Assignment", students: Collect
     counts = "".join(f"; {count} left out as {status}" for status, count in out.items())
     click.echo(f"Feedback: {_shown(target)} ({len(final) - len(unplaced)} in it{counts})")
     click.echo(f"Pages:    {_shown(course.folder('feedback'))}")
-    _list({"Canvas holds no notebook of theirs to answer, so send the page yourself": unplaced})
+    _list({"The LMS holds no notebook of theirs, so send the page yourself": unplaced})
 
 
 def _list(groups: Mapping[str, list[str]]) -> None:

@@ -45,10 +45,12 @@ def stem(file: str) -> str:
 
 
 def detect(entries: list[Entry]) -> str:
-    if any(_moodle(entry) for entry in entries):
+    """The layout that at least half of the work has, so that no one student's names decide."""
+    work = [entry for entry in entries if may_hold_work(entry)] or entries
+    moodle = [m for m in map(_moodle, work) if m and not CANVAS_NAME.fullmatch(m.name)]
+    if moodle and 2 * len(moodle) >= len(work):
         return MOODLE
     # Canvas puts all files side by side, so a name inside a student's folder does not count.
-    work = [entry for entry in entries if may_hold_work(entry)] or entries
     top = min((len(entry.parts) for entry in work), default=0)
     named = [e for e in work if _canvas(e) or CANVAS_ANONYMOUS.fullmatch(e.parts[-1])]
     beside = [e for e in named if len(e.parts) == top]

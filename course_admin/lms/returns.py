@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from course_admin.feedback import Feedback
-from course_admin.lms.receipts import CANVAS, MOODLE, Receipt
+from course_admin.lms.receipts import CANVAS, MOODLE, PLAIN, Receipt
 
 
 def pack_feedback(
     target: Path, feedback: Mapping[str, Feedback], receipts: Mapping[str, Receipt]
 ) -> list[str]:
     """Write the zip. Return the students for whom the LMS would find no submission."""
-    unplaced = []
+    unplaced, is_plain = [], all(receipt.lms == PLAIN for receipt in receipts.values())
     target.parent.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
         for student, one in feedback.items():
@@ -21,9 +21,9 @@ def pack_feedback(
             if receipt.lms == MOODLE:
                 folder = f"{receipt.name}_{receipt.id}_assignsubmission_file"
                 archive.writestr(f"{folder}/feedback.html", one.page())
-            elif receipt.lms != CANVAS:
+            elif is_plain:
                 archive.writestr(f"{student}/feedback.html", one.page())
-            elif receipt.file:
+            elif receipt.lms == CANVAS and receipt.file:
                 archive.writestr(receipt.file, _for_canvas(receipt.file, one))
             else:
                 unplaced.append(student)

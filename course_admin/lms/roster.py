@@ -34,7 +34,7 @@ def safe_name(text: str) -> str:
     """
     text = "_".join(text.split())
     kept = (c for c in text if c in "_-.@" or unicodedata.category(c)[0] in "LMN")
-    safe = "".join(kept)[:MAX_ID].strip("_-.")
+    safe = "".join(kept)[:MAX_ID].strip("_-.@")
     if safe == text and safe:
         return safe
     return f"{safe}-{hashlib.sha256(text.encode()).hexdigest()[:6]}".lstrip("-")
@@ -125,17 +125,19 @@ def join(course: Course, book: Gradebook, assignment: str, old: str, new: str) -
             "Move the folder that should not count out of there, and collect again."
         )
     # The gradebook goes first: if this is cut short, collecting again finishes it.
-    work, records = api.SubmittedAssignment, gradebook.RECORDS
-    if book.db.query(work).filter_by(student_id=old).count():
-        for stale in book.student_submissions(new):
-            if stale.assignment.name == assignment:
-                book.remove_submission(assignment, new)
-        keys = {"assignment_id": book.find_assignment(assignment).id, "student_id": old}
-        book.db.execute(update(work).filter_by(**keys).values(student_id=new))
+    records = gradebook.RECORDS
+    query = book.db.query(api.SubmittedAssignment).join(api.Assignment).filter_by(name=assignment)
+    works = {
+        w.student_id: w for w in query.where(api.SubmittedAssignment.student_id.in_([old, new]))
+    }
+    if old in works:
+        if new in works:  # Its folder is gone, so it was withdrawn.
+            book.remove_submission(assignment, new)
+        works[old].student_id = new
         book.db.execute(delete(records).filter_by(assignment=assignment, student=new))
-        book.db.execute(
-            update(records).filter_by(assignment=assignment, student=old).values(student=new)
-        )
+        moved = update(records).filter_by(assignment=assignment, student=old)
+        book.db.execute(moved.values(student=new))
+        book.db.flush()
     book.db.execute(delete(api.Student).filter_by(id=old).where(~api.Student.submissions.any()))
     book.db.commit()
     for step in ("feedback", "autograded", "submitted"):

@@ -128,9 +128,9 @@ class MoodleSheet(Sheet):
         super().__init__(table)
 
     def person(self, row: Row) -> Person | None:
-        if not re.search(r"\d", row["Identifier"]) or not any(list(row.cells.values())[1:]):
-            return None  # a note under the table
         if not (match := re.fullmatch(r"(?i)participant\s*([0-9]+)", row["Identifier"])):
+            if not (re.search(r"\d", row["Identifier"]) and row[MODIFIED]):
+                return None  # a note or a total under the table
             cause = f"{row['Identifier']!r} is not like 'Participant 12345'."
             raise self.table.error(f"{cause} {IN_ENGLISH}", row)
         email = row["Email address"].lower()

@@ -50,6 +50,8 @@ def read_table(path: Path, is_header: Callable[[set[str]], bool]) -> Table | Non
     if (text := decoded.best()) is None or "\0" in str(text):
         raise CourseError(f"{path} is not CSV text. Save it as CSV UTF-8, or download it again.")
     lines = io.StringIO(str(text), newline="").readlines()
+    if not any(map(str.strip, lines)):
+        raise CourseError(f"{path}: it is empty.")
     for start, line in enumerate(lines[:LINES_ABOVE_HEADER]):
         for separator in ",;\t|":
             if is_header({key(title.strip('\r\n" ')) for title in line.split(separator)}):
@@ -58,7 +60,7 @@ def read_table(path: Path, is_header: Callable[[set[str]], bool]) -> Table | Non
 
 
 def _parse(path: Path, lines: list[str], start: int, separator: str) -> Table:
-    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
     try:
         table = Table(path, [title.strip() for title in next(reader)], [])
         keys = [key(title) for title in table.titles]
@@ -66,6 +68,11 @@ def _parse(path: Path, lines: list[str], start: int, separator: str) -> Table:
             row = Row(start + reader.line_num, {})
             if any(cells[len(keys) :]):
                 raise table.error("this row has more cells than the header has titles.", row)
+            is_unended = row.line == len(lines) and lines[-1][-1] not in "\r\n"
+            if is_unended and 1 < len(cells) < len(keys):
+                raise table.error(
+                    "this row has fewer cells than titles: the file is cut short.", row
+                )
             for title, cell in zip(keys, cells, strict=False):
                 # Two columns of one title must not hide each other's grades.
                 row.cells[title] = row.cells.get(title) or cell

@@ -1,0 +1,300 @@
+"""`rlcourse collect`: each form of download, its mess, collecting again, and its limits."""
+
+import stat
+import unicodedata
+import zipfile
+
+import pytest
+from filelock import FileLock
+from helpers import FIRST, configure, new_course
+from lms_files import SECOND, as_csv, moodle_rows, new_desk, work, zipped
+
+from course_admin.lms import archive, bundle
+
+NAME = f"{FIRST}.ipynb"
+
+
+@pytest.fixture(scope="module")
+def empty(tmp_path_factory):
+    course = new_course(tmp_path_factory.mktemp("empty"), FIRST, SECOND)
+    course.gradebook().close()
+    return course
+
+
+@pytest.fixture
+def desk(empty, tmp_path):
+    return new_desk(empty, tmp_path)
+
+
+def version(number):
+    return work(written=f"Version {number}.")
+
+
+def listed(output):
+    """The cause under which each file is listed."""
+    causes, heading = {}, ""
+    for line in output.splitlines():
+        if line.startswith("  "):
+            causes[line.strip()] = heading
+        else:
+            heading = line
+    return causes
+
+
+def test_canvas_names(desk):
+    names = {
+        "1001": "onestudent_1001_501_td_aggregation.ipynb",
+        "1002": "twostudent_LATE_1002_502_hw_1_2027_10.ipynb",
+        "1003": "three--student_late_1003_503_td_aggregation-1.ipynb",
+        "1004": "étudiantquatre_1004_504_LATE_77_88_x.IPYNB",
+        "1005": "学生五_1005_505_a.ipynb.json",
+        "1006": "onestudent_1006_506_td_aggregation.ipynb.txt",
+        "1007": "late_1007_507_td_aggregation.ipynb",
+        "1008": "student_08_1008_508_td_aggregation.ipynb",
+    }
+    desk.collect({name: version(id) for id, name in names.items()})
+    assert desk.submitted() == {id: {NAME: version(id)} for id in names}
+    grades = desk.grades()
+    assert [id for id, row in grades.items() if row["late"] == "yes"] == ["1002", "1003"]
+    assert (grades["1004"]["late"], grades["1005"]["name"]) == ("no", "学生五")
+
+
+def test_moodle_names_with_and_without_the_worksheet(desk):
+    decomposed = unicodedata.normalize("NFD", "Étudiant 02")
+    files = {
+        "Student One_11_assignsubmission_file/td_aggregation.ipynb": version(11),
+        f"{decomposed}_12_assignsubmission_file_/hw_1_2.ipynb": version(12),
+        "OStudent, Three_13_assignsubmission_file_my_file_1.ipynb": version(13),
+        "Student One_14_assignsubmission_file/deep/er/x.ipynb": version(14),
+        "Participant_15_assignsubmission_file/x.ipynb": version(15),
+        "Студент Шесть_16_assignsubmission_file\\x.ipynb": version(16),
+        "Student One_11_assignsubmission_onlinetext/onlinetext.html": b"<p>Hello</p>",
+    }
+    output = desk.collect(files)
+    assert desk.submitted() == {f"moodle-{n}": {NAME: version(n)} for n in range(11, 17)}
+    assert "--worksheet" in output and "onlinetext.html" in output
+
+    names = ["Student One", "Étudiant 02", "O'Student, Three", "Student One", "Student Five"]
+    names += ["Студент Шесть", "Student Absent"]
+    people = {n: (name, f"S{n}@example.edu", "") for n, name in enumerate(names, 11)}
+    desk.collect(files, "--worksheet", desk.sheet(moodle_rows(people)))
+    joined = {f"s{n}@example.edu": {NAME: version(n)} for n in range(11, 17)}
+    assert desk.submitted() == joined
+    assert [row["name"] for row in desk.grades().values()] == names
+    assert desk.grades()["s17@example.edu"]["status"] == "missing"
+
+    assert "6 unchanged" in desk.collect(files)
+    assert desk.submitted() == joined
+
+
+def test_moodle_students_who_share_an_email_stay_apart(desk):
+    people = {n: (f"Student {n}", email, "") for n, email in enumerate(["a@x.edu"] * 2 + [""], 1)}
+    files = {f"Student {n}_{n}_assignsubmission_file/x.ipynb": version(n) for n in people}
+    desk.collect(files, "--worksheet", desk.sheet(moodle_rows(people)))
+    assert desk.submitted() == {f"moodle-{n}": {NAME: version(n)} for n in people}
+
+
+@pytest.mark.parametrize("form", ["folder", "zip", "wrapped zip"])
+def test_plain_download(desk, form):
+    files = {
+        "student_01.ipynb": version(1),
+        f"Étudiant 02/{NAME}": version(2),
+        f"student_03/{FIRST}/{NAME}": version(3),
+        f"student_03/{FIRST}/.ipynb_checkpoints/{FIRST}-checkpoint.ipynb": version(0),
+        "student_04.zip": zipped({f"{FIRST}/{NAME}": version(4)}),
+        f"student_05_{FIRST}.IPYNB": version(5),
+        "notes.txt": b"",
+    }
+    if form == "folder":
+        folder, *_ = [desk.save(f"class/{name}", data).parent for name, data in files.items()]
+        output = desk.run("collect", FIRST, folder)
+    else:
+        prefix = "term/class/" if form == "wrapped zip" else ""
+        output = desk.collect({prefix + name: data for name, data in files.items()})
+    ids = ["student_01", "Étudiant_02", "student_03", "student_04", "student_05"]
+    assert desk.submitted() == {id: {NAME: version(n)} for n, id in enumerate(ids, 1)}
+    assert "notes.txt" in output and "checkpoint.ipynb" in output
+
+
+def test_one_students_folder_is_not_taken_for_a_class(desk):
+    blank = work(solved=False, written=None)
+    desk.collect({f"student_01/{NAME}": blank, f"student_01/{FIRST} (1).ipynb": version(1)})
+    assert desk.submitted() == {"student_01": {NAME: blank, f"{FIRST}_1.ipynb": version(1)}}
+
+
+def test_each_file_that_is_left_is_listed_with_its_cause(desk):
+    kit = {
+        f"{FIRST}/{NAME}": version(2),
+        f"{FIRST}/course_utils/checks.py": b"",
+        f"{FIRST}/.ipynb_checkpoints/{NAME}": version(0),
+        f"{FIRST}/scratch.ipynb": b'{"cells": []}',
+        "inner.zip": zipped({NAME: version(0)}),
+    }
+    output = desk.collect(
+        {
+            "a_1_10_x.ipynb": version(0),
+            "a_1_11_x-1.ipynb": version(1),
+            "a_1_12_other.ipynb": work(SECOND),
+            "__MACOSX/._a_1_11_x-1.ipynb": b"\0",
+            "b_2_20_kit.zip": zipped(kit),
+            "c_3_30_x.ipynb": work(SECOND),
+            "d_4_40_report.pdf": b"%PDF",
+            "e_5_50_x.ipynb": version(5)[:100],
+            "f_6_60_broken.zip": b"PK",
+            "g_7_link.html": b"",
+            "stray.ipynb": version(0),
+        }
+    )
+    expected = {
+        "a_1_10_x.ipynb": "newer version",
+        "a_1_12_other.ipynb": f"notebook of {SECOND}",
+        "__MACOSX/._a_1_11_x-1.ipynb": "system file",
+        f"b_2_20_kit.zip/{FIRST}/course_utils/checks.py": "not a notebook",
+        f"b_2_20_kit.zip/{FIRST}/.ipynb_checkpoints/{NAME}": "checkpoint",
+        f"b_2_20_kit.zip/{FIRST}/scratch.ipynb": "none of the answers",
+        "b_2_20_kit.zip/inner.zip": "zip inside",
+        "c_3_30_x.ipynb": f"notebook of {SECOND}",
+        "d_4_40_report.pdf": "handed in none",
+        "f_6_60_broken.zip": "not a zip file",
+        "g_7_link.html": "handed in none",
+        "stray.ipynb": "not Canvas's",
+    }
+    causes = listed(output)
+    assert {file: cause for file, cause in expected.items() if cause not in causes[file]} == {}
+    assert "cannot be read: e_5_50_x.ipynb" in output
+    notebooks = {"1": version(1), "2": version(2), "5": version(5)[:100]}
+    empty = {id: {} for id in "3467"}
+    assert desk.submitted() == empty | {id: {NAME: data} for id, data in notebooks.items()}
+
+
+def test_a_long_list_of_litter_is_cut_unless_asked_for(desk):
+    files = {"a.ipynb": version(1)} | {f"__MACOSX/._{n:02}": b"" for n in range(25)}
+    assert "and 5 more" in desk.collect(files)
+    assert "._24" in desk.collect(files, "--all")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp437"])
+def test_zip_that_does_not_say_how_its_names_are_encoded(desk, encoding):
+    raw = "Étudiant".encode(encoding)
+    data = zipped({"X" * len(raw) + ".ipynb": version(1)}).replace(b"X" * len(raw), raw)
+    desk.run("collect", FIRST, desk.save("old.zip", data))
+    assert list(desk.submitted()) == ["Étudiant"]
+
+
+def test_new_work_replaces_old_and_an_old_download_undoes_nothing(desk):
+    old, new = {"a_1_10_x.ipynb": version(1)}, {"a_LATE_1_20_x-1.ipynb": version(2)}
+    desk.collect(old)
+    assert "1 replaced" in desk.collect(new)
+    assert "newer work" in listed(desk.collect(old))["a_1_10_x.ipynb"]
+    assert "1 kept" in desk.collect({"a_1_30_notes.pdf": b"%PDF"})
+    assert desk.submitted() == {"1": {NAME: version(2)}}
+
+    desk.run("collect", FIRST, desk.save("1.ipynb", version(3)))  # sent by email
+    desk.collect(new)
+    assert desk.submitted() == {"1": {NAME: version(3)}}
+    assert desk.grades()["1"]["late"] == "yes"
+
+    desk.collect({"a_1_40_x-2.ipynb": version(1)})  # The student goes back to their first.
+    desk.collect(new, "--force")
+    assert desk.submitted() == {"1": {NAME: version(2)}}
+    shelf = sorted(desk.root.glob(f"replaced/1/{FIRST}/*/{NAME}"))
+    assert [path.read_bytes() for path in shelf] == [version(n) for n in (1, 2, 3, 1)]
+
+
+def test_an_earlier_moodle_zip_does_not_replace_a_later_one(desk):
+    for day, number in ((5, 2), (4, 1)):
+        files = {"A_1_assignsubmission_file/x.ipynb": version(number)}
+        desk.run("collect", FIRST, desk.save("m.zip", zipped(files, (2027, 1, day, 0, 0, 0))))
+    assert desk.submitted() == {"moodle-1": {NAME: version(2)}}
+
+
+def test_nothing_is_written_outside_the_students_folders(desk, tmp_path):
+    outside = desk.save("outside.ipynb", version(0))
+    escapes = ["../x.ipynb", "a/../../../x.ipynb", "..\\x.ipynb", f"{tmp_path}/x.ipynb"]
+    files = dict.fromkeys(escapes, version(0)) | {"a.ipynb": version(1)}
+    files |= {"b.zip": zipped({"../../x.ipynb": version(0)}), "*[<?>].ipynb": version(2)}
+    with zipfile.ZipFile(path := desk.save("d.zip", zipped(files)), "a") as download:
+        link = zipfile.ZipInfo("link.ipynb")
+        link.external_attr = (stat.S_IFLNK | 0o777) << 16
+        download.writestr(link, str(outside))
+    before = set(tmp_path.rglob("*"))
+    output = desk.run("collect", FIRST, path)
+    added = {p.relative_to(desk.root).parts[0] for p in set(tmp_path.rglob("*")) - before}
+    assert added <= {"submitted", ".grading.lock"}
+    assert all(id.isalnum() for id in desk.submitted())
+    assert sorted(d for files in desk.submitted().values() for d in files.values()) == [
+        version(1),
+        version(2),
+    ]
+    assert "leads out" in listed(output)["../x.ipynb"] and "link" in listed(output)["link.ipynb"]
+
+    folder = desk.save("class/c.ipynb", version(3)).parent
+    (folder / "d.ipynb").symlink_to(outside)
+    assert "link" in listed(desk.run("collect", FIRST, folder))["d.ipynb"]
+    assert "d" not in desk.submitted()
+
+
+def test_a_damaged_entry_costs_only_itself(desk):
+    data = bytearray(zipped({"a.ipynb": version(1), "b.ipynb": version(2)}))
+    data[200:220] = bytes(20)
+    output = desk.run("collect", FIRST, desk.save("d.zip", data))
+    assert "cannot be unpacked" in listed(output)["a.ipynb"]
+    assert desk.submitted() == {"a": {}, "b": {NAME: version(2)}}
+
+
+def test_limits(desk, monkeypatch):
+    big = {"b.ipynb": b" " * (2 << 20)}
+    for files in (big, {"b.zip": zipped(big)}):
+        path = desk.save("big.zip", zipped({"a.ipynb": version(1)} | files))
+        assert "more than 1 MB" in desk.refused("collect", FIRST, path, "--max-mb", 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(archive, "MAX_FILES", 1)
+        assert "more than 1 files" in desk.refused("collect", FIRST, path)
+    assert desk.submitted() == {}
+    with monkeypatch.context() as patch:
+        patch.setattr(bundle, "MAX_ZIP_MB", 1)
+        assert "unpacks to over 1 MB" in listed(desk.run("collect", FIRST, path))["b.zip"]
+    assert desk.submitted() == {"a": {NAME: version(1)}, "b": {}}
+    configure(desk.root, notebook_mb=1)
+    assert "over 1 MB" in listed(desk.run("collect", FIRST, path))["b.zip/b.ipynb"]
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        (["anon_a1B2c_501_x.ipynb", "anon_12345_502_x.ipynb"], "anonymous"),
+        (["Group A_1_assignsubmission_file/x.ipynb"], "by groups"),
+        (["Default group_assignsubmission_file/x.ipynb"], "by groups"),
+        (["one_2027_1_hw.ipynb", "two_2027_1_hw.ipynb"], "--layout plain"),
+        ([NAME], "named after a student"),
+        ([], "empty"),
+    ],
+)
+def test_download_that_is_refused(desk, names, cause):
+    path = desk.save("d.zip", zipped(dict.fromkeys(names, version(1))))
+    assert cause in desk.refused("collect", FIRST, path)
+    assert desk.submitted() == {}
+
+
+def test_other_refusals_leave_the_course_as_it_was(desk):
+    path = desk.save("d.zip", zipped({"Otters_1_assignsubmission_file/x.ipynb": version(1)}))
+    assert f"rlcourse collect {FIRST}" in desk.refused("collect", SECOND, path)
+    assert "not all of one" in desk.refused("collect", FIRST, desk.save("cut.zip", b"PK\3\4"))
+    assert "the course itself" in desk.refused("collect", FIRST, ".")
+    with FileLock(desk.root / ".grading.lock"):
+        assert "being graded" in desk.refused("collect", FIRST, path)
+    header, row = moodle_rows({1: ("Student One", "s@example.edu", "")})
+    worksheets = {
+        "is by groups: its ids": [[*header, "Group"], [*row, "Otters"]],
+        "other names": [header, row],
+        "from another assignment": [header, ["Participant 2", *row[1:]]],
+    }
+    for cause, rows in worksheets.items():
+        sheet = desk.save("w.csv", as_csv(rows).encode())
+        assert cause in desk.refused("collect", FIRST, path, "--worksheet", sheet)
+    assert not (desk.root / "submitted").exists()
+
+
+def test_layout_can_be_named(desk):
+    desk.collect({"one_2027_1_hw.ipynb": version(1)}, "--layout", "plain")
+    assert list(desk.submitted()) == ["one_2027_1_hw"]
