@@ -9,8 +9,8 @@ from matplotlib.patches import Rectangle
 from course_utils.environments import CliffEnvironment
 from course_utils.plot_script import COLOURS, panels
 
-# Each action's number has its own corner of the cell, beside the head of its arrow.
-LABEL_PLACES = [(-0.29, -0.33), (0.29, 0.37), (-0.22, 0.3), (0.26, -0.28)]
+# Where in its cell each action's number goes, beside its arrow and clear of the others.
+LABEL_PLACES = [(-0.29, -0.33), (0.3, -0.05), (-0.24, 0.3), (0.24, 0.3)]
 
 
 def grids(world: CliffEnvironment, titles: Sequence[str], columns: int = 2) -> list[Axes]:

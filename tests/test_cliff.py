@@ -3,7 +3,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.patches import FancyArrow
 
@@ -63,7 +63,6 @@ def test_value_iteration_finds_the_known_best_return(env_info, best):
     assert values[world.start_state] == best
 
 
-@settings(derandomize=True, deadline=None)
 @given(
     st.integers(3, 6), st.integers(2, 4), st.booleans(), st.lists(st.integers(0, 3), min_size=20)
 )

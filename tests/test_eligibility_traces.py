@@ -1,17 +1,25 @@
 """Holds the solution to independent figures and equivalences, and the text to its numbers."""
 
+import re
 from collections import Counter
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from helpers import CHECKOUT, cell, load_solution
+from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.solution import load_solution
 from benchmarks.traces import run_on_dictionaries
+from course_admin.answers import Work
+from course_admin.course import Course
+from course_admin.kernels import KernelPool
+from course_admin.marking import mark
 from course_utils import RandomStream, mean_and_error
 
+NAME = "eligibility_traces"
+PACK = Course.open(CHECKOUT)
+ASSIGNMENT = PACK.assignment(NAME)
 EARLY, MIDDLE, LATE = range(3)
 
 # Mean return and standard error in episodes 1-100, 101-400 and 401-500, from other implementations:
@@ -24,7 +32,6 @@ INDEPENDENT_RETURNS = {
     "Q(0.5)": [(-67.06, 0.62), (-28.72, 0.52), (-27.19, 0.72)],
 }
 
-quick = settings(derandomize=True, deadline=None, max_examples=40)
 rates = st.floats(0.05, 1)
 visits = st.tuples(st.integers(0, 3), st.integers(0, 2), st.floats(-10, 10))
 any_episode = st.lists(visits, min_size=1, max_size=10)
@@ -34,7 +41,11 @@ START_Q = np.random.RandomState(0).randn(4, 3)
 
 @pytest.fixture(scope="module")
 def nb():
-    return SimpleNamespace(**load_solution("eligibility_traces"))
+    """The solution, and the experiment cells that compute what the figures show."""
+    names = load_solution(NAME)
+    for cell_id in ("world", "stroll", "lesson", "clearing", "study", "greedy-path"):
+        exec(cell(ASSIGNMENT.source, f"cliff-{cell_id}").source, names)
+    return SimpleNamespace(**names)
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +83,6 @@ def one_step_values(episodes, step_size, gamma, value_ahead):
 # Equivalences
 
 
-@quick
 @given(st.lists(any_episode, min_size=1, max_size=3), rates, rates)
 def test_lambda_0_and_one_step_are_plain_sarsa(nb, episodes, step_size, gamma):
     expected = one_step_values(episodes, step_size, gamma, lambda q, s, a: q[s, a])
@@ -86,7 +96,6 @@ def test_lambda_0_and_one_step_are_plain_sarsa(nb, episodes, step_size, gamma):
         assert q == pytest.approx(expected)
 
 
-@quick
 @given(st.lists(any_episode, min_size=1, max_size=3), rates, rates)
 def test_q_0_is_q_learning(nb, episodes, step_size, gamma):
     info = {"step_size": step_size, "discount_factor": gamma, "trace_decay": 0}
@@ -94,7 +103,6 @@ def test_q_0_is_q_learning(nb, episodes, step_size, gamma):
     assert learned(nb, nb.WatkinsAgent, episodes, **info) == pytest.approx(expected)
 
 
-@quick
 @given(episode_without_repeats, rates)
 def test_the_two_traces_agree_when_no_pair_repeats(nb, episode, lam):
     accumulating, replacing = (
@@ -104,7 +112,6 @@ def test_the_two_traces_agree_when_no_pair_repeats(nb, episode, lam):
     assert np.array_equal(accumulating, replacing)
 
 
-@quick
 @given(episode_without_repeats, rates, rates)
 def test_sarsa_lambda_moves_each_pair_towards_its_lambda_return(nb, episode, gamma, lam):
     expected, ahead = START_Q.copy(), 0
@@ -116,7 +123,6 @@ def test_sarsa_lambda_moves_each_pair_towards_its_lambda_return(nb, episode, gam
     assert q == pytest.approx(expected)
 
 
-@quick
 @given(episode_without_repeats, st.integers(1, 12))
 def test_n_step_sarsa_moves_each_pair_towards_its_n_step_return(nb, episode, n):
     expected = START_Q.copy()
@@ -127,7 +133,6 @@ def test_n_step_sarsa_moves_each_pair_towards_its_n_step_return(nb, episode, n):
     assert learned(nb, nb.NStepSarsaAgent, [episode], n=n) == pytest.approx(expected)
 
 
-@quick
 @given(any_episode, rates)
 def test_watkins_is_sarsa_lambda_while_it_is_greedy(nb, episode, lam):
     greedy = [[(state, nb.GREEDY, reward) for state, _, reward in episode]]
@@ -160,6 +165,24 @@ def test_an_agent_that_never_reaches_the_goal_still_ends(nb):
     run = nb.run_once(1, Stuck)
     assert run["returns"] == [-100] * 500
     assert nb.count_paths([run["q"]]) == (0, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("self.choose_action(state)", "2", r"q\[\d+, \d\] should be"),  # left, for ever
+        ("self.step_size * delta", "1e300 * delta", "an update overflowed"),
+        ("return action", "return action + 4", r"the action must be 0 \(up\)"),
+    ],
+)
+def test_a_hopeless_agent_gets_a_readable_check(old, new, words):
+    answer = ASSIGNMENT.solutions["sarsa_lambda_agent"].replace(old, new)
+    work = Work.of(ASSIGNMENT.solutions | {"sarsa_lambda_agent": answer})
+    with KernelPool(PACK, trusted=True) as pool:
+        marks = mark(pool, ASSIGNMENT, work)
+    assert not marks.stopped
+    assert marks.failed == ["test_sarsa_steps", "test_sarsa_episodes", "test_cliff_runs"]
+    assert re.search(words, marks.tests["test_cliff_runs"].visible_verdicts[0].message)
 
 
 # The text and the pictures
