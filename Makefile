@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lab lint benchmark
+.PHONY: demo test test-install lab lint benchmark
 
 demo: .venv/installed
 	"$(BIN)/rlcourse" demo
 
 test: .venv/installed
-	"$(BIN)/pytest" --nbval-lax --nbval-current-env -n 2 --dist loadfile
+	"$(BIN)/pytest" --nbval-lax --nbval-current-env -n 2 --dist loadfile -m "not install"
+
+# Makes new environments, so it needs the package index.
+test-install: .venv/installed
+	"$(BIN)/pytest" -n 2 -m install tests/test_install.py
 
 lab: .venv/installed
 	"$(BIN)/rlcourse" lab $(LAB_ARGS)

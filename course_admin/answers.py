@@ -93,7 +93,8 @@ class _Search:
         """Its own cell, with what other cells add to it or define again: the last one counts."""
         home = self.homes.get(name, -1)
         source = self.cells[home][1] if home >= 0 else ""
-        before, after = [], []
+        before: list[str] = []
+        after: list[str] = []
         for at, statement in self.loose:
             if self._answer_of(statement) != name:
                 continue
@@ -106,7 +107,7 @@ class _Search:
                     (after if is_method else before).append(statement.code)
         if pieces := [*before, *filter(None, [source]), *after]:
             self.work.answers[name] = pieces
-            self.places[name] = max(home, self.places.get(name, -1)) if home < 0 else home
+            self.places[name] = home if home >= 0 else self.places[name]
         elif binds(*(text for _, text in self.cells)) & self.names[name]:
             self.work.answers[name] = ["# This is answered in another answer's cell."]
         elif any(name in MARKER.findall(self.cells[at][1]) for at in self.homes.values()):
@@ -155,31 +156,26 @@ class _Search:
 
 
 def _written_answer(assignment: Assignment, name: str, cells: list[Cell]) -> str:
-    """Its own cell, and any text of the student's between the question and our next cell."""
+    """The student's text in or just below the question's cells. Failing that, all of their text."""
     ours = assignment.released.cells
     stub = assignment.stubs[name]
     question = ours[ours.index(stub) - 1]
-    texts = {cell.source.strip() for cell in ours}
+    asked = question.source.strip()
+    texts = {cell.source.strip() for cell in ours if cell is not stub}
     ids = {cell.get("id") for cell in ours if cell is not stub}
-    marked = [at for at, cell in enumerate(cells) if _label(assignment, cell) == name]
-    asked = [
-        at
-        for at, cell in enumerate(cells)
-        if cell.id == question.get("id") or cell.source.strip() == question.source.strip()
-    ]
-    places = set(marked)
-    for start in [*marked, *asked] or [-1]:
-        for at, cell in enumerate(cells[start + 1 :], start + 1):
-            is_ours = cell.id in ids or cell.source.strip() in texts - {stub.source.strip()}
-            if is_ours and start >= 0:
-                break
-            if not (is_ours or cell.is_code):
-                places.add(at)
-    # An answer typed into the question's own cell counts too.
-    parts = [cells[at].source.strip().removeprefix(question.source.strip()) for at in asked]
-    parts = [
-        part for part, at in zip(parts, asked, strict=True) if part != cells[at].source.strip()
-    ]
-    parts += [cells[at].source for at in sorted(places)]
-    kept = dict.fromkeys(part.strip() for part in parts)
-    return "\n\n".join(part for part in kept if part not in ("", stub.source.strip()))
+    near: list[str] = []
+    elsewhere: list[str] = []
+    below = False
+    for cell in cells:
+        text = cell.source.strip()
+        if _label(assignment, cell) == name or text.startswith(asked):
+            near.append(text.removeprefix(asked).strip())
+            below = True
+        elif cell.id in ids or text in texts:
+            below = cell.id == question.get("id")
+        elif not cell.is_code:
+            (near if below else elsewhere).append(text)
+    for parts in (near, elsewhere):
+        if kept := [part for part in dict.fromkeys(parts) if part not in ("", stub.source.strip())]:
+            return "\n\n".join(kept)
+    return ""

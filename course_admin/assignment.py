@@ -188,6 +188,13 @@ class Assignment:
             for name, count in Counter(names).items():
                 if count > 1 or not re.fullmatch(r"[\w-]+", name):
                     raise ValueError(f"the {kind} {name!r} must be one word, and used once")
+        for cell in self.source.cells:
+            # nbgrader drops an END line that has no BEGIN, and releases what is above it.
+            for region in ("SOLUTION", "HIDDEN TESTS"):
+                if cell.source.count(f"BEGIN {region}") != cell.source.count(f"END {region}"):
+                    raise ValueError(
+                        f"a BEGIN {region} in cell {cell.get('id')} is missing or misspelt"
+                    )
         for cell in cells:
             if is_task(cell):
                 raise ValueError(f"make the task {grade_id(cell)} a manually graded answer")

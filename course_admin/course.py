@@ -21,9 +21,10 @@ from course_admin.settings import Grading
 class Course:
     """Wraps the `CourseDirectory` that nbgrader hands its plugins. `Course.open` makes one."""
 
-    def __init__(self, coursedir: CourseDirectory) -> None:
+    def __init__(self, coursedir: CourseDirectory, config: Config | None = None) -> None:
         self.coursedir = coursedir
-        self.config: Config = coursedir.config
+        # nbgrader makes its `coursedir` before it reads the configuration: ask the application.
+        self.config: Config = config or (coursedir.parent or coursedir).config
         self.root = Path(coursedir.root).resolve()
         self._assignments: dict[str, Assignment] = {}
 

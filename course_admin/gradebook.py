@@ -161,6 +161,7 @@ class Ledger:
         if not found.grades:
             for row in [*self.notebook.grade_cells, *self.notebook.solution_cells]:
                 _add_blank(book, row, found)
+            book.db.flush()
         return found
 
     def _write(self, student: str, record: Record) -> None:

@@ -1,5 +1,6 @@
 """Runs a student's answers in the instructor's notebook, and judges the values outside it."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -114,6 +115,8 @@ def mark_all(
     pool: KernelPool, assignment: Assignment, works: Iterable[Work], *, judge: bool = True
 ) -> Iterator[Marks]:
     """Mark on all cores, in order. Threads will do: the kernels do the work."""
+    # When an error ends the run, joblib would add advice about the results that went unused.
+    warnings.filterwarnings("ignore", message=".*tasks", module="joblib")
     parallel = Parallel(pool.limits.jobs, backend="threading", return_as="generator")
     return parallel(delayed(mark)(pool, assignment, work, judge=judge) for work in works)
 

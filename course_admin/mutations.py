@@ -125,8 +125,8 @@ def _changes(node: ast.AST) -> Iterator[ast.AST]:
         case ast.Constant(value=int(number) | float(number)):
             yield from (ast.Constant(number + step) for step in (1, -1))
         case ast.Subscript(slice=index) if not isinstance(index, ast.Slice | ast.Tuple):
-            for op in (ast.Add(), ast.Sub()):
-                yield altered(slice=ast.BinOp(index, op, ast.Constant(1)))
+            for sign in (ast.Add(), ast.Sub()):
+                yield altered(slice=ast.BinOp(index, sign, ast.Constant(1)))
         case ast.AugAssign(target=target, value=value):
             yield ast.Assign([target], value)
         case ast.Assign(value=value) | ast.Return(value=ast.expr() as value):
@@ -137,5 +137,7 @@ def _changes(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _diff(before: str, after: str) -> str:
-    lines = difflib.unified_diff(before.splitlines(), after.splitlines(), n=0, lineterm="")
-    return "\n".join(f"{x[0]} {x[1:].strip()}" for x in list(lines)[2:] if x[0] in "+-")
+    lines = list(difflib.ndiff(before.splitlines(), after.splitlines()))
+    changed = [index for index, line in enumerate(lines) if line[0] in "+-"]
+    shown = lines[changed[0] : changed[-1] + 1]
+    return "\n".join(f"{line[0]} {line[1:].strip()}" for line in shown if line[0] != "?")

@@ -23,7 +23,8 @@ class Takeover(NotebookExporter):
         super().__init__(**kwargs)
         converter = kwargs["parent"]
         converter.assignments.clear()
-        course, asked = Course(converter.coursedir), converter.coursedir.assignment_id
+        course = Course(converter.coursedir, converter.config)
+        asked = converter.coursedir.assignment_id
         try:
             for name in matching(course.assignment_names(), asked) or [asked]:
                 self.take_over(course, course.assignment(name), converter)

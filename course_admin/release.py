@@ -111,7 +111,13 @@ def _outline(assignment: Assignment) -> dict[str, object]:
     cells = assignment.released.cells
     return {
         "tests": [
-            {"id": t.id, "points": t.points, "checks": t.visible_checks} for t in assignment.tests
+            {
+                "id": t.id,
+                "points": t.points,
+                "checks": t.visible_checks,
+                "question": "answered(" in t.visible,
+            }
+            for t in assignment.tests
         ],
         "experiments": {c.get("id", c.source): c.source for c in cells if has_tag(c, "experiment")},
         "written": [c.source for c in assignment.stubs.values() if c.cell_type == "markdown"],

@@ -11,7 +11,7 @@ from course_admin.course import Course
 from course_admin.mistakes import known_mistakes
 from course_admin.release import student_notebook
 
-WRITTEN = "This is a synthetic student's written answer."
+WRITTEN = "This is a synthetic written answer."
 
 
 def filled_in(assignment: Assignment, answers: Mapping[str, str]) -> nbformat.NotebookNode:

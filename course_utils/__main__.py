@@ -74,14 +74,17 @@ def _report(tests: list[dict[str, Any]], outcome: Outcome, folder: Path) -> bool
     for test in tests:
         verdicts = [outcome.verdict(name, folder) for name in test["checks"]]
         messages = [verdict.message for verdict in verdicts if not verdict.passed]
-        _say(f"{'FAIL' if messages else 'pass'}  {test['points']:3g} points  {test['id']}")
+        note = " (answered; right or wrong is decided in grading)" * (
+            test["question"] and not messages
+        )
+        _say(f"{'FAIL' if messages else 'pass'}  {test['points']:3g} points  {test['id']}{note}")
         for message in messages:
             _say(indent(message, " " * 6))
         earned += 0 if messages else test["points"]
         failures += bool(messages)
     total = sum(test["points"] for test in tests)
     _say(f"\nThe visible cases pass in tests worth {earned:g} of {total:g} points.")
-    _say("Each test has hidden cases too. Only they tell whether a question's answer is right.")
+    _say("To earn its points, a test has to pass the grader's hidden cases too.")
     return not failures
 
 

@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
@@ -106,6 +106,10 @@ def _observe(name: str, cases: Sequence[Case]) -> Observed:
         raise
     except (Exception, SystemExit) as error:
         observed.problem = describe(error)
+    finally:
+        for case in cases:  # One that was left half way must still put back what it lent.
+            if isinstance(case, Generator):
+                case.close()
     return observed
 
 

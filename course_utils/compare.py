@@ -76,6 +76,8 @@ def difference(label: str, actual: np.ndarray, expected: np.ndarray) -> str:
         text += f" ({wrong} of the {close.size} differ)"
     elif close.size > 1:
         text += f" (the other {close.size - 1} {'are' if close.size > 2 else 'is'} right)"
+    if wrong > 1 and close.shape == (close.size,) and close.size <= 6:
+        text += f"\nIn full, it should be {expected.round(4)}, yours is {actual.round(4)}"
     if not np.isfinite(actual).all():
         text += "\nYour values hold inf or nan: an update overflowed, or divided by zero."
     return text

@@ -91,7 +91,12 @@ def plot_result(agent_parameters: Mapping[str, Sequence[Any]], directory: str | 
             curve(left, states, values, label=label, style=style)
             x = np.linspace(0, episodes, len(errors))
             curve(right, x, errors, band, label=label, style=style)
-        finish(left, f"{num_groups} groups: values after run {runs} alone", "State", "Value")
+        finish(
+            left,
+            f"{num_groups} groups: values of one run (run {runs}) at its end",
+            "State",
+            "Value",
+        )
         finish(right, f"Mean of {runs} runs, ± one standard error", "Episodes", "RMSVE")
         right.set_ylim(bottom=0)
         right.xaxis.set_major_locator(MaxNLocator(5))

@@ -1,33 +1,65 @@
 """NumPy's `RandomState` stream, bit for bit, with a `choice` that is cheap for one draw."""
 
+from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 # _MASKS[n] has just enough low bits set to hold an index below n.
 _MASKS = {n: (1 << (n - 1).bit_length()) - 1 for n in range(2, 1025)}
-_SEQUENCES = (list, tuple, range)
+_SEQUENCES = frozenset([list, tuple, range])
+_STOCK = 1024  # words drawn ahead
 
 
-class RandomStream(np.random.RandomState):
+class RandomStream:
     """Use it as you would `np.random.RandomState(seed)`: every method gives the same numbers.
 
     NumPy's `choice` spends several microseconds on checking its arguments, longer than a TD update
     takes. To pick one of n items it then masks the generator's next 32-bit word, and tries again
-    while the result is n or more. This class does only that last part.
+    while the result is n or more. This class does only that last part. For as long as nothing else
+    is asked of it, it draws the words in bulk.
     """
 
-    __slots__ = ("_next_word",)
-
     def __init__(self, seed: Any = None) -> None:
-        super().__init__(seed)
-        self._next_word: Any = self._bit_generator.random_raw
+        self._numpy = np.random.RandomState(seed)
+        self._bits: Any = self._numpy._bit_generator
+        self._rewind: tuple[Any, Any] | None = None
+        self._next_word: Callable[[], int] = chain.from_iterable(self._stocks()).__next__
 
     def choice(self, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
         if size is None and p is None and replace:
-            items = range(a) if type(a) is int else a
-            if type(items) in _SEQUENCES and (n := len(items)) in _MASKS:
-                while (index := self._next_word() & _MASKS[n]) >= n:
+            if type(a) in _SEQUENCES and (mask := _MASKS.get(n := len(a))):
+                next_word = self._next_word
+                while (index := next_word() & mask) >= n:
                     pass
-                return items[index]
-        return super().choice(a, size, replace, p)
+                return a[index]
+            if type(a) is int and a in _MASKS:
+                return self.choice(range(a))
+        return self._in_step().choice(a, size, replace, p)
+
+    def __getattr__(self, name: str) -> Any:
+        """Every other method is NumPy's own."""
+        if name.startswith("__"):
+            raise AttributeError(name)
+        setattr(self, name, method := getattr(self._in_step(), name))
+        return method
+
+    def __reduce__(self) -> Any:
+        """A copy is a plain `RandomState` that goes on from here."""
+        return self._in_step().__reduce__()
+
+    def _stocks(self) -> Iterator[Iterator[int]]:
+        while True:
+            before = self._bits.state
+            stock = iter(self._bits.random_raw(_STOCK).tolist())
+            self._rewind = before, stock
+            yield stock
+
+    def _in_step(self) -> np.random.RandomState:
+        """Give back the words that were drawn ahead, and draw one at a time from now on."""
+        if self._rewind:
+            self._bits.state, unused = self._rewind
+            self._bits.random_raw(_STOCK - len(list(unused)))
+        self._rewind, self._next_word = None, self._bits.random_raw
+        return self._numpy

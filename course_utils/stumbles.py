@@ -4,6 +4,12 @@ import re
 import sys
 import traceback
 
+# NumPy's words for two common slips, and ours.
+TIPS = {
+    "valid indices": "An index must be a whole number, and `/` always gives a float.",
+    "to dtype('int": "An array of integers cannot take this update. Create it with floats.",
+}
+
 
 class Problem(Exception):
     """Something for the student to fix. Jupyter shows the message alone, with no traceback."""
@@ -43,14 +49,18 @@ def usual_stumble(error: BaseException) -> str | None:
 def describe(error: BaseException) -> str:
     """What went wrong and on which of the notebook's lines."""
     summary = traceback.format_exception_only(error)[-1].strip()[:500]
-    return usual_stumble(error) or f"Your code raised {summary}{_place(error)}"
+    tips = "".join(f"\n{tip}" for words, tip in TIPS.items() if words in summary)
+    return usual_stumble(error) or f"Your code raised {summary}{_place(error)}{tips}"
 
 
 def _place(error: BaseException) -> str:
     """The last line of the notebook that ran."""
     place = ""
     for frame, number in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals.get("__name__") == "__main__":
+        if (
+            frame.f_globals.get("__name__") == "__main__"
+            and "__tracebackhide__" not in frame.f_locals
+        ):
             line = traceback.FrameSummary(frame.f_code.co_filename, number, "").line
             place = f", in {frame.f_code.co_name}" + (f":\n    {line}" if line else ".")
     return place

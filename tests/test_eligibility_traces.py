@@ -6,7 +6,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import CHECKOUT, cell, load_solution
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,6 +15,7 @@ from course_admin.course import Course
 from course_admin.kernels import KernelPool
 from course_admin.marking import mark
 from course_utils import RandomStream, mean_and_error
+from helpers import CHECKOUT, cell, load_solution
 
 NAME = "eligibility_traces"
 PACK = Course.open(CHECKOUT)

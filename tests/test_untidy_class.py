@@ -371,7 +371,7 @@ def right_only_on_the_visible_cases(nb, folder):
 
 FAILURES = {
     "endless_loop": "while True: pass",
-    "loop_that_ignores_interrupts": "import signal; signal.signal(2, signal.SIG_IGN)\n        while 1: pass",
+    "ignores_interrupts": "__import__('signal').signal(2, lambda *_: 0)\n        while 1: 0",
     "endless_prints": "while True: print('x' * 1000, file=__import__('sys').stderr)",
     "sleeps": "import time; time.sleep(1e6)",
     "calls_exit": "exit()",

@@ -1,0 +1,37 @@
+"""Each kit as a student meets it: its checks, its experiments and the command before handing in."""
+
+import sys
+from collections.abc import Iterator
+
+import nbformat
+
+from benchmarks.timing import Row, command, measured, new_course
+from course_admin.assignment import grade_id
+from course_admin.release import build_kit
+from course_admin.synthetic import filled_in
+from course_utils import files
+from course_utils.runner import Kernel, has_tag
+
+
+def rows() -> Iterator[Row]:
+    with new_course() as course:
+        for assignment in course.assignments():
+            name, kit = assignment.name, course.root.with_name(assignment.name)
+            build_kit(assignment, kit)
+            notebook = filled_in(assignment, assignment.solutions)
+            nbformat.write(notebook, kit / f"{name}.ipynb")
+            checks, experiments = {}, 0.0
+            with Kernel(kit) as kernel:
+                kernel.run(f"import os; del os.environ['{files.MODE}']")  # as in JupyterLab
+                for cell in filter(lambda cell: cell.cell_type == "code", notebook.cells):
+                    with measured() as cost:
+                        assert not (error := kernel.run(cell.source).error), error
+                    if has_tag(cell, "experiment"):
+                        experiments += cost.seconds
+                    elif grade_id(cell) in {test.id for test in assignment.tests}:
+                        checks[grade_id(cell)] = cost.seconds
+            yield f"{name}: all experiments and figures", f"{experiments:.1f} s"
+            slowest = max(checks, key=checks.__getitem__)
+            yield f"{name}: slowest check ({slowest})", f"{checks[slowest]:.3f} s"
+            before = command(kit, sys.executable, "-m", "course_utils", f"{name}.ipynb")
+            yield f"{name}: python -m course_utils", str(before)

@@ -1,0 +1,25 @@
+# For instructors who use conda. Run `conda env create -f environment.yml` in this folder.
+name: rl-course-pack
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.11
+  - charset-normalizer>=3.3
+  - click>=8.2
+  - filelock>=3.12
+  - ipykernel>=6.29
+  - jinja2>=3.1
+  - joblib>=1.4
+  - jupyter_client>=8.6
+  - jupyterlab>=4.2
+  - matplotlib>=3.8
+  - numpy>=1.26
+  - psutil>=5.9
+  - sqlalchemy>=2
+  - tqdm>=4.66
+  - pip
+  - pip:
+      - jdc>=0.0.9
+      - nbgrader>=0.9.6,<0.10
+      - py-landlock>=0.1.1,<0.2; sys_platform == 'linux'
+      - --editable .

@@ -1,0 +1,136 @@
+"""The first assignment against answers from outside it, and its text against its numbers."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from course_utils import RandomStream, RLGlue
+from course_utils.environments import RandomWalkEnvironment
+from course_utils.files import result_name
+from helpers import CHECKOUT, FIRST, load_solution
+
+GROUPS, STEP_SIZES = (10, 100, 500), (0.01, 0.05, 0.1)
+
+
+@pytest.fixture(scope="module")
+def notebook():
+    return load_solution(FIRST)
+
+
+def data(name):
+    return np.load(CHECKOUT / "data" / f"{name}.npy")
+
+
+def stored(kind, groups, step_size):
+    return np.load(CHECKOUT / "correct_npy" / FIRST / f"{result_name(kind, groups, step_size)}.npy")
+
+
+def worked_agent(notebook):
+    agent = notebook["new_agent"](500, 10, step_size=0.1, gamma=0.9, seed=1)
+    agent.weights = np.array([-1.5, 0.5, 1, -0.5, 1.5, -0.5, 1.5, 0, -0.5, -1])
+    assert agent.agent_start(50) == 1
+    return agent
+
+
+def test_the_worked_steps(notebook):
+    agent = worked_agent(notebook)
+    assert (agent.agent_step(10, 120), agent.weights[0]) == (1, approx(-0.26))
+    assert (agent.agent_step(-22, 222), agent.weights[2]) == (0, approx(-1.165))
+
+
+def test_the_worked_ending(notebook):
+    agent = worked_agent(notebook)
+    agent.agent_end(10)
+    assert agent.weights == approx([-0.35, 0.5, 1, -0.5, 1.5, -0.5, 1.5, 0, -0.5, -1])
+
+
+@pytest.mark.parametrize("groups", [7, 0, 501])
+def test_groups_must_divide_the_states(notebook, groups):
+    with pytest.raises(ValueError, match=f"500 states do not divide into {groups} equal groups"):
+        notebook["new_agent"](500, groups)
+
+
+def test_the_exact_answers(notebook):
+    assert data("true_V")[[0, 249, 499]] == approx(
+        [-0.8522685741, -0.0017883506, 0.8522685741], abs=1e-10
+    )
+    assert data("state_distribution")[249] == approx(0.0456747525, abs=1e-10)
+    assert data("state_distribution").sum() == approx(1, abs=1e-12)
+    steps_left = np.linalg.solve(np.eye(500) - data("walk_moves"), np.ones(500))
+    assert steps_left[249] == approx(23.3095421647, abs=1e-9)
+    assert notebook["calc_RMSVE"](np.zeros(500)) == approx(0.3974450386, abs=1e-10)
+    floors = [[10, 0.0519415235, 0.0766543532], [100, 0.0049339993, 0.0051653575], [500, 0, 0]]
+    assert data("error_floors") == approx(np.array(floors), abs=1e-10)
+
+
+def test_the_solver_gives_the_books_1000_state_walk(released):
+    (cell,) = [c for c in released.assignment(FIRST).source.cells if c.id == "agg-ground-truth"]
+    names = {"np": np}
+    exec(cell.source.removesuffix("save_ground_truth()"), names)
+    visits = names["solve_walk"](1000, 500, 100)[3]
+    assert visits[499] / visits.sum() == approx(0.0137, abs=0.00005)
+    assert visits[0] / visits.sum() == approx(0.000147, abs=0.0000005)
+
+
+def test_the_alberta_courses_values_after_run_50(notebook):
+    published = [-0.7941693085858611, -0.03106993964347934, 0.7599687696175114]
+    live = notebook["run_once"](50, 10, 0.01, 2000)["V"]
+    for values in (live, stored("V", 10, 0.01)):
+        assert values[[0, 249, 499]] == approx(published, abs=1e-12, rel=0)
+
+
+def test_the_environment_is_the_walk_that_was_solved():
+    glue, rng = RLGlue(RandomWalkEnvironment, object), RandomStream(0)
+    glue.environment.env_init({"seed": 1, "start_state": 60})
+    returns = []
+    for _ in range(20_000):
+        glue.rl_env_start()
+        while not glue.rl_env_step(rng.choice(2))[2]:
+            pass
+        returns.append(glue.rl_return())
+    assert np.mean(returns) == approx(data("true_V")[59], abs=4 * np.std(returns) / 20_000**0.5)
+
+
+@pytest.mark.parametrize("groups", GROUPS)
+@pytest.mark.parametrize("step_size", STEP_SIZES)
+def test_the_stored_study_is_whole_and_above_its_floor(groups, step_size):
+    assert stored("V", groups, step_size).shape == (500,)
+    assert stored("RMSVE", groups, step_size).shape == (201,)
+    assert stored("RMSVE", groups, step_size).min() > data("error_floors")[GROUPS.index(groups), 1]
+
+
+def clearly_below(low, high, index):
+    gap = stored("RMSVE", *high)[index] - stored("RMSVE", *low)[index]
+    return gap > 3 * np.hypot(stored("SE", *high)[index], stored("SE", *low)[index])
+
+
+def best(groups, index):
+    return min(((groups, size) for size in STEP_SIZES), key=lambda s: stored("RMSVE", *s)[index])
+
+
+def test_larger_steps_get_down_first_and_stay_higher(notebook):
+    for small, large in zip(STEP_SIZES, STEP_SIZES[1:], strict=False):
+        assert clearly_below((10, large), (10, small), 3)
+        assert stored("RMSVE", 10, large)[100:].mean() > stored("RMSVE", 10, small)[100:].mean()
+    assert clearly_below((10, 0.01), (10, 0.1), 200)
+    assert notebook["larger_step_size"] == "c"
+
+
+@pytest.mark.parametrize(("variable", "index"), [("best_after_200", 20), ("best_after_2000", 200)])
+def test_the_best_resolution_is_clear_from_the_study(notebook, variable, index):
+    for other in set(GROUPS) - {notebook[variable]}:
+        assert clearly_below(best(notebook[variable], index), best(other, index), index)
+
+
+def test_the_slowest_curve_ends_below_the_fixed_points_error():
+    assert stored("RMSVE", 10, 0.01)[-1] == approx(0.074, abs=0.0005)
+
+
+def test_the_lowest_floor_wins_in_the_end(notebook):
+    floors = data("error_floors")
+    assert floors[floors[:, 2].argmin(), 0] == notebook["best_in_the_end"]
+
+
+def test_the_model_answers_numbers():
+    assert stored("RMSVE", *best(500, 20))[20] > 3 * stored("RMSVE", *best(10, 20))[20]
+    assert clearly_below(best(10, 200), best(500, 200), 200)
