@@ -83,7 +83,8 @@ def _grade_by_copying(course: Course, assignment: Assignment, students: list[str
     record = grade_class(course, assignment, [first], trusted=True)[first]
     scores = {grade_id(cell): points(cell) for cell in assignment.released.cells if is_grade(cell)}
     for student in students[1:]:
-        shutil.copytree(*(course.folder("autograded", name, id) for id in (first, student)))
+        copy = course.folder("autograded", name, student)
+        shutil.copytree(course.folder("autograded", name, first), copy)
     with course.gradebook() as book:
         ledger = Ledger(book, name)
         for student in students:

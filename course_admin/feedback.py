@@ -29,6 +29,8 @@ from course_admin.plugin import Takeover
 from course_admin.report import as_text
 from course_admin.standing import Standing, Status, standings
 
+PRINTED_LINES = 12
+
 
 @dataclass(frozen=True)
 class Part:
@@ -105,6 +107,7 @@ def write_feedback(
 ) -> dict[str, Feedback]:
     """Write each page anew. Work that changed since it was graded is left with none."""
     asked = set(course.students(assignment.name) if students is None else students)
+    lesson, out_of = {cell.source for cell in assignment.released.cells}, full_marks(assignment)
     written = {}
     with course.gradebook() as book:
         grades, comments = gradebook.grades(book, assignment.name), _comments(book, assignment)
@@ -117,13 +120,13 @@ def write_feedback(
                 shutil.rmtree(folder, ignore_errors=True)
                 continue
             cells = json.loads(graded.read_bytes())["cells"]
-            parts = list(_parts(assignment, cells, grades[student], comments[student]))
+            parts = list(_parts(assignment, lesson, cells, grades[student], comments[student]))
             if standing.record.cause:  # There are no answers to show, only what the marker added.
                 is_marked = standing.total is not None
                 parts = [
                     replace(p, source="") for p in parts if p.comment or (p.score and is_marked)
                 ]
-            summary = _summary(standing, standing.record, full_marks(assignment))
+            summary = _summary(standing, standing.record, out_of)
             written[student] = Feedback(assignment.name, standing, summary, parts)
             folder.mkdir(parents=True, exist_ok=True)
             (folder / f"{assignment.name}.html").write_text(written[student].page(), "utf-8")
@@ -144,16 +147,15 @@ def _summary(standing: Standing, record: gradebook.Record, out_of: float) -> lis
 
 def _parts(
     assignment: Assignment,
+    lesson: set[str],
     cells: list[dict[str, Any]],
     grades: Mapping[str, api.Grade],
     comments: Mapping[str, str],
 ) -> Iterator[Part]:
-    lesson = {cell.source for cell in assignment.released.cells}
     for cell in cells:
-        name, source = (
-            cell["metadata"].get("nbgrader", {}).get("grade_id", ""),
-            "".join(cell["source"]),
-        )
+        marks, source = cell["metadata"].get("nbgrader", {}), "".join(cell["source"])
+        # Not `grade.max_score`, which costs a query for each grade.
+        name, out_of = marks.get("grade_id", ""), float(marks.get("points", 0))
         is_code, grade = cell["cell_type"] == "code", grades.get(name)
         if name in assignment.stubs:
             kind = "code" if is_code else "written"
@@ -168,15 +170,25 @@ def _parts(
         streams: dict[str, str] = defaultdict(str)
         for output in cell.get("outputs", []):
             streams[output["name"]] += "".join(output["text"])
-        lost = bool(grade and not grade.needs_manual_grade and grade.score < grade.max_score)
-        score, comment = _score(grade) if grade else "", comments.get(name, "")
-        yield Part(kind, name, source, streams["stdout"], streams["stderr"], score, lost, comment)
+        lost = bool(grade and not grade.needs_manual_grade and grade.score < out_of)
+        score, comment = _score(grade, out_of) if grade else "", comments.get(name, "")
+        yield Part(
+            kind, name, source, _end_of(streams["stdout"]), streams["stderr"], score, lost, comment
+        )
 
 
-def _score(grade: api.Grade) -> str:
+def _end_of(printed: str) -> str:
+    """A print inside a loop must not bury the verdicts."""
+    lines = printed.splitlines(keepends=True)
+    if (more := len(lines) - PRINTED_LINES) <= 1:
+        return printed
+    return "".join([f"[{more} earlier lines are left out]\n", *lines[more:]])
+
+
+def _score(grade: api.Grade, out_of: float) -> str:
     if grade.needs_manual_grade:
         return "not marked yet"
-    score = f"{points_text(grade.score)} / {points_text(grade.max_score)}"
+    score = f"{points_text(grade.score)} / {points_text(out_of)}"
     overridden = grade.auto_score is not None and grade.score != grade.auto_score
     return f"{score}, set by the marker" if overridden else score
 

@@ -28,6 +28,8 @@ def formgrader_server(course: Course, port: int | None, *, open_browser: bool) -
     # In this process, so that the token is on no command line for others to read.
     server = ServerApp.instance()
     server.initialize([f"--{name}={value}" for name, value in options.items()])
+    # At each click nbgrader misses its exchange folder, for which the LMS stands in.
+    server.log.addFilter(lambda record: "Unwritable directory" not in record.getMessage())
     return server
 
 

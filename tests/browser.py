@@ -10,8 +10,9 @@ from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
-from helpers import ENVIRONMENT, SCRIPTS
 from playwright.sync_api import sync_playwright
+
+from helpers import ENVIRONMENT, SCRIPTS
 
 ARGUMENTS = [
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),

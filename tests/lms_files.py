@@ -6,11 +6,10 @@ import json
 import zipfile
 from functools import cache
 
-from helpers import CHECKOUT, FIRST, copy_course, rlcourse
-
 from course_admin.assignment import grade_id
 from course_admin.course import Course
 from course_admin.synthetic import filled_in
+from helpers import CHECKOUT, FIRST, copy_course, rlcourse
 
 SECOND = "eligibility_traces"
 WRITTEN_ID = "why_not_a_table"  # FIRST's written question, worth 8 of its 100 points

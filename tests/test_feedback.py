@@ -5,6 +5,7 @@ import json
 
 import nbformat
 import pytest
+
 from helpers import FIRST, run
 from lms_files import WRITTEN_ID, new_desk, work
 
@@ -60,7 +61,7 @@ def test_feedback_says_what_failed_and_holds_nothing_hidden(desk, form):
     total = desk.grades()["1"]["total"]
     for shown in (f"{total} / 100", "0 / 5", "3 / 8", f"See {MARKUP}", HELPER, "should be"):
         assert shown in text
-    assert "a hidden case does not" in text
+    assert "a hidden case does not" in text and "earlier lines are left out" in text
 
     course = desk.course
     assignment = course.assignment(FIRST)

@@ -3,6 +3,7 @@
 from urllib.parse import urlsplit
 
 import psutil
+
 from browser import jupyter_server, open_page
 from helpers import FIRST
 from lms_files import WRITTEN_ID, moodle_rows, new_desk, work
@@ -75,3 +76,4 @@ def test_a_mark_and_a_comment_reach_the_student_and_survive_a_regrade(released, 
         assert desk.page(STUDENT).read_text("utf-8") == by_button
         desk.run("grade", "--force")
         check_results()
+    assert "Unwritable" not in (home / "server.log").read_text()

@@ -6,10 +6,10 @@ import zipfile
 
 import pytest
 from filelock import FileLock
-from helpers import FIRST, configure, new_course
-from lms_files import SECOND, as_csv, moodle_rows, new_desk, work, zipped
 
 from course_admin.lms import archive, bundle
+from helpers import FIRST, configure, new_course
+from lms_files import SECOND, as_csv, moodle_rows, new_desk, work, zipped
 
 NAME = f"{FIRST}.ipynb"
 

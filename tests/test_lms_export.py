@@ -1,6 +1,7 @@
 """From a download to `grades.csv` and the file to upload, through the real grader."""
 
 import pytest
+
 from helpers import FIRST, cell, edit_source, new_course, rlcourse, run
 from lms_files import (
     CANVAS_IDENTITY,

@@ -7,7 +7,6 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lms_files import as_csv, canvas_rows, moodle_rows, without
 
 from course_admin.errors import CourseError
 from course_admin.lms import layouts
@@ -15,6 +14,7 @@ from course_admin.lms.archive import Entry
 from course_admin.lms.roster import safe_name
 from course_admin.lms.sheets import read_sheet
 from course_admin.lms.tables import number
+from lms_files import as_csv, canvas_rows, moodle_rows, without
 
 COLUMN = "HW 1: TD aggregation; part 1, 2 (71)"
 CANVAS = canvas_rows({COLUMN: "12.50"}, {1: ("Étudiant, 01", "7.25"), 2: ("O'Student; 02", "")})
