@@ -14,6 +14,7 @@ from course_utils.compare import MAX_NUMBERS, Observed, difference, judge
 from course_utils.stumbles import Problem, describe
 
 MIME_TYPE = "application/x-course-check"
+VALID = "is one of the options"
 MAX_PRINTED = 4000  # characters of a student's prints that one check shows
 
 # A case yields, step by step, what it did in words and the values to compare.
@@ -46,7 +47,10 @@ def check(name: str, *cases: Case) -> None:
     verdict = judge(observed, folder)
     if not verdict.passed:
         raise Problem(verdict.message)
-    print(f"{name}: passed, {len(cases)} case{'s' * (len(cases) != 1)}")
+    if all(key.endswith(VALID) for key in observed.values):
+        print("Answered. Whether it is right is decided when you are graded.")
+    else:
+        print(f"{name}: passed, {len(cases)} case{'s' * (len(cases) != 1)}")
 
 
 def expect(about: str, label: str, actual: Any, expected: np.ndarray) -> None:
@@ -76,7 +80,7 @@ def chosen(variable: str, options: Sequence[Any]) -> Case:
 def answered(variable: str, options: Sequence[Any]) -> Case:
     """A question's visible case: `variable` holds one of the options, right or not."""
     for about, _ in chosen(variable, options):
-        yield about, {"is one of the options": True}
+        yield about, {VALID: True}
 
 
 @contextmanager
