@@ -8,57 +8,39 @@ import base64
 import json
 import random
 import shutil
-import subprocess
-import sys
-import sysconfig
-import time
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from nbformat.v4 import new_output
 from nbgrader.utils import is_grade
 
+from benchmarks.timing import FIRST, Row, command, new_course
 from course_admin.assignment import Assignment, grade_id, points
 from course_admin.autograde import grade_class
 from course_admin.course import Course
 from course_admin.gradebook import Ledger
 from course_admin.lms.tables import write_table
-from course_admin.new_course import init_course
 from course_admin.release import release
 from course_admin.submission import fingerprint
 from course_admin.synthetic import WRITTEN, filled_in
 
-RLCOURSE = Path(sysconfig.get_path("scripts"), "rlcourse")
 
-
-def measure(
-    name: str = "td_aggregation", sizes: Sequence[int] = (30, 300, 3000)
-) -> Iterator[tuple[str, float]]:
-    """Yield what was run, and its wall time in seconds. Each class gets a new course folder."""
-    for size in sizes:
-        with TemporaryDirectory() as temporary:
-            init_course(root := Path(temporary, "course"))
-            course = Course.open(root)
-            assignment, students = course.assignment(name), [str(1000 + n) for n in range(size)]
+def rows() -> Iterator[Row]:
+    for size in (30, 300, 3000):
+        with new_course() as course:
+            root, assignment = course.root, course.assignment(FIRST)
+            students = [str(1000 + n) for n in range(size)]
             release(course, [assignment])
             _write_downloads(root.parent, assignment, students)
-            yield f"collect, {size} students", _time(root, "collect", name, "../download.zip")
+            cost = command(root, "rlcourse", "collect", FIRST, "../download.zip")
+            yield f"rlcourse collect, {size}", str(cost)
             _grade_by_copying(course, assignment, students)
-            yield f"export, {size} students", _time(root, "export")
-            into = _time(root, "export", "--into", "../sheet.csv")
-            with zipfile.ZipFile(root / "upload" / f"{name}-feedback.zip") as feedback:
+            for line in ("export", "export --into ../sheet.csv", "feedback"):
+                yield f"rlcourse {line}, {size}", str(command(root, "rlcourse", *line.split()))
+            with zipfile.ZipFile(root / "upload" / f"{FIRST}-feedback.zip") as feedback:
                 assert len(feedback.namelist()) == size
-            yield f"export --into, with feedback, {size} students", into
-            yield f"feedback, {size} students", _time(root, "feedback")
-
-
-def _time(root: Path, *arguments: str) -> float:
-    start = time.perf_counter()
-    subprocess.run([RLCOURSE, *arguments], cwd=root, check=True, capture_output=True)
-    return time.perf_counter() - start
 
 
 def _write_downloads(folder: Path, assignment: Assignment, students: list[str]) -> None:
@@ -91,8 +73,3 @@ def _grade_by_copying(course: Course, assignment: Assignment, students: list[str
             own = replace(record, fingerprint=fingerprint(course, assignment, student))
             ledger.store(student, own, scores, set(), None)
         ledger.commit()
-
-
-if __name__ == "__main__":
-    for label, seconds in measure(sizes=[int(size) for size in sys.argv[1:]] or (30, 300, 3000)):
-        print(f"{label:50}{seconds:7.1f} s", flush=True)

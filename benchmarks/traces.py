@@ -2,11 +2,12 @@
 
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from benchmarks.solution import load_solution
+from benchmarks.timing import Row
 
 TRACE_DECAYS, NUM_RUNS, NUM_EPISODES, MAX_STEPS = (0.5, 0.8), 10, 500, 100
 STEP_SIZE, EPSILON, GAMMA = 0.1, 0.1, 1.0
@@ -62,7 +63,7 @@ def run_on_dictionaries(seed: int, trace_decay: float) -> list[float]:
     return returns
 
 
-def measure() -> tuple[float, float]:
+def rows() -> Iterator[Row]:
     """CPU seconds for the whole experiment on one core: through RLGlue, and on dictionaries."""
     lesson = load_solution("eligibility_traces")
     settings = {"step_size": STEP_SIZE, "epsilon": EPSILON, "discount_factor": GAMMA}
@@ -72,7 +73,9 @@ def measure() -> tuple[float, float]:
         glue = lesson["new_run"](agent, seed=seed, trace_decay=trace_decay, **settings)
         return lesson["train"](glue, NUM_EPISODES, MAX_STEPS)
 
-    return _seconds(run_through_glue), _seconds(run_on_dictionaries)
+    ours, plain = _seconds(run_through_glue), _seconds(run_on_dictionaries)
+    yield "the notebook's agent, through RLGlue", f"{ours:.2f} s"
+    yield "on nested dictionaries", f"{plain:.2f} s ({plain / ours:.1f}x)"
 
 
 def _seconds(run: Callable[[int, float], list[float]]) -> float:
@@ -81,10 +84,3 @@ def _seconds(run: Callable[[int, float], list[float]]) -> float:
         for seed in range(1, NUM_RUNS + 1):
             run(seed, trace_decay)
     return time.process_time() - start
-
-
-if __name__ == "__main__":
-    ours, plain = measure()
-    print(f"SARSA(lambda), {len(TRACE_DECAYS)} settings, {NUM_RUNS} runs, {NUM_EPISODES} episodes")
-    print(f"  through RLGlue   {ours:.2f} s")
-    print(f"  on dictionaries  {plain:.2f} s ({plain / ours:.1f} times as long)")

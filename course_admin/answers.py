@@ -1,7 +1,6 @@
 """Finds a student's answers among the cells of their notebook, whatever an editor did to it."""
 
 import builtins
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,8 +9,6 @@ from course_admin.assignment import MARKER, Assignment
 from course_admin.errors import NotGraded
 from course_admin.statements import Statement, binds, owner, reads, statements
 from course_utils.saved_notebook import Cell
-
-INSTALL = re.compile(r"^[%!] *(pip3?|conda|mamba|uv)\b.*$", re.MULTILINE)
 
 
 @dataclass
@@ -64,7 +61,7 @@ class _Search:
         labelled = [(_label(assignment, cell), cell) for cell in cells]
         # An untouched stub is no answer, even below a copy that was filled in.
         self.cells = [
-            (label, INSTALL.sub("", cell.source))
+            (label, cell.source)
             for label, cell in labelled
             if (cell.is_code or label in self.names) and statements(cell.source) not in stubs
         ]
@@ -126,10 +123,12 @@ class _Search:
     def _add_helpers(self) -> None:
         """Take from the other cells only what the answers need, so the rest can cost nothing."""
         given = self.assignment.given_names
+        # A given class may gain a method. Nothing else that is given may change.
+        fixed = given - {owner(name) for name in given if "." in name}
         spare = [
             (at, s)
             for at, s in self.loose
-            if not self._answer_of(s) and not set(map(owner, s.binds)) & given
+            if not (self._answer_of(s) or s.binds & given or set(map(owner, s.binds)) & fixed)
         ]
         code = [piece for pieces in self.work.answers.values() for piece in pieces]
         # What may be filled in later: a table by a loop, a global by a call.

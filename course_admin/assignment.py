@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import re
+import textwrap
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,6 +29,11 @@ def grade_id(cell: NotebookNode) -> str:
 
 def points(cell: NotebookNode) -> float:
     return float(cell.metadata.nbgrader.points)
+
+
+def _scoped(code: str) -> str:
+    """Keep the code's names to itself. A student cannot see them, and may have used the same."""
+    return f"def _hidden_cases():\n{textwrap.indent(code, '    ')}\n_hidden_cases()"
 
 
 def _words(code: str) -> set[str]:
@@ -167,6 +173,8 @@ class Assignment:
                 notebook, _ = step.preprocess(notebook, {})
             finally:
                 step.log.disabled = was
+        for cell in notebook.cells:
+            cell.source = cell.source.rstrip()
         return notebook
 
     def _split_tests(self) -> list[Test]:
@@ -175,7 +183,12 @@ class Assignment:
         region = re.compile(rf"{begin}[^\n]*\n(.*?)^[^\n]*{end}", re.DOTALL | re.MULTILINE)
         whole = {grade_id(cell): cell.source for cell in self.source.cells}
         return [
-            Test(grade_id(c), points(c), c.source, "".join(region.findall(whole[grade_id(c)])))
+            Test(
+                grade_id(c),
+                points(c),
+                c.source,
+                _scoped("".join(region.findall(whole[grade_id(c)]))),
+            )
             for c in self.released.cells
             if is_grade(c) and not is_solution(c)
         ]

@@ -4,12 +4,8 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
-from filelock import FileLock, Timeout
-from nbgrader.api import Gradebook
 from nbgrader.converters import Autograde
 from nbgrader.utils import is_grade
 from tqdm import tqdm
@@ -22,7 +18,7 @@ from course_admin.errors import CourseError, NotGraded
 from course_admin.gradebook import Ledger, Record
 from course_admin.kernels import KernelPool
 from course_admin.marking import Marks, mark_all, require_full_marks
-from course_admin.plugin import Takeover
+from course_admin.plugin import Takeover, asked_students
 from course_admin.report import graded_notebook
 from course_admin.statements import binds, owner, reads
 
@@ -40,14 +36,7 @@ class ClassGrader(Takeover):
     """`c.Autograde.exporter_class`: grades what nbgrader was asked to grade."""
 
     def take_over(self, course: Course, assignment: Assignment, converter: Autograde) -> None:
-        asked = converter.coursedir
-        everyone = course.students(assignment.name)
-        students = [
-            student
-            for student in everyone
-            if (student == asked.student_id or fnmatchcase(student, asked.student_id))
-            and student not in asked.student_id_exclude.split(",")
-        ]
+        students = asked_students(course, assignment)
         if not converter.create_student:
             with course.gradebook() as book:
                 for student in set(students) - {known.id for known in book.students}:
@@ -70,7 +59,7 @@ def grade_class(
     trusted: bool = False,
 ) -> dict[str, Record]:
     """Grade those of `students` whose work or tests changed. Return what was found for each."""
-    with KernelPool(course, trusted=trusted) as pool, _sole_grader(course) as book:
+    with KernelPool(course, trusted=trusted) as pool, course.locked(), course.gradebook() as book:
         if assignment.name not in {entry.name for entry in book.assignments if entry.notebooks}:
             raise CourseError(f"Release it first: `rlcourse release {assignment.name}`.")
         known = gradebook.records(book, assignment.name)
@@ -98,15 +87,6 @@ def grade_class(
             _store(course, assignment, ledger, job, None if job.record.cause else next(results))
         next(results, None)  # lets joblib finish
     return {job.student: job.record for job in jobs}
-
-
-@contextmanager
-def _sole_grader(course: Course) -> Iterator[Gradebook]:
-    try:
-        with FileLock(course.root / ".grading.lock", timeout=0), course.gradebook() as book:
-            yield book
-    except Timeout:
-        raise CourseError("This course is being graded already. Let that run finish.") from None
 
 
 def _is_current(

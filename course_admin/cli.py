@@ -111,8 +111,11 @@ def references(names: tuple[str, ...], check: bool, tests_only: bool) -> None:
     assignments = course.assignments(names)
     click.echo(f"Running {', '.join(a.name for a in assignments)} ...")
     changed = update_references(course, assignments, tests_only=tests_only, write=not check)
-    for path in changed:
+    shown = sorted(changed, key=lambda path: len(path.parts))[:10]
+    for path in shown:
         click.echo(f"  {'differs' if check else 'updated'}: {path}")
+    if more := len(changed) - len(shown):
+        click.echo(f"  and {more} more")
     if changed and check:
         raise CourseError("The references are out of date. Run `rlcourse references`.")
     click.echo("The references are up to date.")

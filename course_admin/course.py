@@ -4,9 +4,12 @@ import os
 import re
 import shutil
 import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 from traitlets import TraitError
@@ -97,6 +100,15 @@ class Course:
 
     def autograded_notebook(self, assignment: str, student: str) -> Path:
         return self.folder("autograded", assignment, student) / f"{assignment}.ipynb"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep out any other run that collects or grades."""
+        try:
+            with FileLock(self.root / ".grading.lock", timeout=0):
+                yield
+        except Timeout:
+            raise CourseError("This course is being graded or collected. Let that end.") from None
 
     def gradebook(self) -> Gradebook:
         # To make a new one nbgrader runs `alembic`, which needs this environment on the PATH.

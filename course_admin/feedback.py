@@ -10,22 +10,19 @@ import shutil
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, Template
 from nbgrader import api
-from nbgrader.api import Gradebook
 from nbgrader.converters import GenerateFeedback
-from sqlalchemy import select
 
 from course_admin import gradebook
 from course_admin.assignment import Assignment
 from course_admin.course import Course
 from course_admin.export import full_marks
 from course_admin.lms.tables import points_text
-from course_admin.plugin import Takeover
+from course_admin.plugin import Takeover, asked_students
 from course_admin.report import as_text
 from course_admin.standing import Standing, Status, standings
 
@@ -89,13 +86,7 @@ class FeedbackExporter(Takeover):
     def take_over(
         self, course: Course, assignment: Assignment, converter: GenerateFeedback
     ) -> None:
-        asked = converter.coursedir
-        students = [
-            student
-            for student in course.students(assignment.name)
-            if (student == asked.student_id or fnmatchcase(student, asked.student_id))
-            and student not in asked.student_id_exclude.split(",")
-        ]
+        students = asked_students(course, assignment)
         written = write_feedback(course, assignment, students)
         for student in sorted(set(students) - written.keys()):
             self.log.warning("No feedback for %s: grade the work again first", student)
@@ -110,7 +101,8 @@ def write_feedback(
     lesson, out_of = {cell.source for cell in assignment.released.cells}, full_marks(assignment)
     written = {}
     with course.gradebook() as book:
-        grades, comments = gradebook.grades(book, assignment.name), _comments(book, assignment)
+        grades = gradebook.grades(book, assignment.name)
+        comments = gradebook.comments(book, assignment.name)
         for standing in standings(course, book, assignment):
             if (student := standing.student) not in asked:
                 continue
@@ -150,7 +142,7 @@ def _parts(
     lesson: set[str],
     cells: list[dict[str, Any]],
     grades: Mapping[str, api.Grade],
-    comments: Mapping[str, str],
+    comments: Mapping[str, api.Comment],
 ) -> Iterator[Part]:
     for cell in cells:
         marks, source = cell["metadata"].get("nbgrader", {}), "".join(cell["source"])
@@ -171,7 +163,8 @@ def _parts(
         for output in cell.get("outputs", []):
             streams[output["name"]] += "".join(output["text"])
         lost = bool(grade and not grade.needs_manual_grade and grade.score < out_of)
-        score, comment = _score(grade, out_of) if grade else "", comments.get(name, "")
+        score = _score(grade, out_of) if grade else ""
+        comment = (name in comments and comments[name].comment) or ""
         yield Part(
             kind, name, source, _end_of(streams["stdout"]), streams["stderr"], score, lost, comment
         )
@@ -191,23 +184,6 @@ def _score(grade: api.Grade, out_of: float) -> str:
     score = f"{points_text(grade.score)} / {points_text(out_of)}"
     overridden = grade.auto_score is not None and grade.score != grade.auto_score
     return f"{score}, set by the marker" if overridden else score
-
-
-def _comments(book: Gradebook, assignment: Assignment) -> dict[str, dict[str, str]]:
-    """Every comment on an assignment, by student and cell, in one query."""
-    query = (
-        select(api.SubmittedAssignment.student_id, api.BaseCell.name, api.Comment.comment)
-        .select_from(api.Comment)
-        .join(api.Comment.cell)
-        .join(api.Comment.notebook)
-        .join(api.SubmittedNotebook.assignment)
-        .join(api.SubmittedAssignment.assignment)
-        .where(api.Assignment.name == assignment.name)
-    )
-    found: dict[str, dict[str, str]] = defaultdict(dict)
-    for student, cell, comment in book.db.execute(query):
-        found[student][cell] = comment or ""
-    return found
 
 
 def _markdown(heading: str, text: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """How our code gets a turn inside one of nbgrader's converters."""
 
 from fnmatch import filter as matching
+from fnmatch import fnmatch
 from typing import Any
 
 from nbconvert.exporters import NotebookExporter
@@ -34,3 +35,14 @@ class Takeover(NotebookExporter):
 
     def take_over(self, course: Course, assignment: Assignment, converter: Any) -> None:
         raise NotImplementedError
+
+
+def asked_students(course: Course, assignment: Assignment) -> list[str]:
+    """The students with a submission whom nbgrader's options select."""
+    asked = course.coursedir
+    return [
+        student
+        for student in course.students(assignment.name)
+        if (student == asked.student_id or fnmatch(student, asked.student_id))
+        and student not in asked.student_id_exclude.split(",")
+    ]

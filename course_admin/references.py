@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from nbgrader.utils import is_grade
+from tqdm import tqdm
 
 from course_admin.answers import Work
 from course_admin.assignment import Assignment
@@ -52,7 +53,7 @@ def update_references(
 
 def _run_instructor_cells(assignment: Assignment) -> None:
     with Kernel(assignment.root, files.BUILD) as kernel:
-        for cell in assignment.source.cells:
+        for cell in tqdm(assignment.source.cells, assignment.name, unit="cell", disable=None):
             if cell.cell_type == "code" and not is_grade(cell) and not has_tag(cell, "experiment"):
                 try:
                     error = kernel.run(cell.source).error

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 
 from course_admin.assignment import Assignment
 from course_admin.standing import Standing, Status
+from course_admin.terminal import listing
 
 BAR_WIDTH = 30
 
@@ -50,6 +51,4 @@ def _counted(counts: Counter[str], most: int | None = None) -> list[str]:
 
 def _section(title: str, lines: list[str]) -> Iterator[str]:
     if lines:
-        yield f"\n{title}:"
-        # A file's name is the student's text, and must not reach the terminal as a command.
-        yield from ("  " + "".join(c if c.isprintable() else "?" for c in line) for line in lines)
+        yield f"\n{listing(title, lines)}"

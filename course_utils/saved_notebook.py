@@ -1,10 +1,16 @@
 """Reads a notebook as any editor may have saved it."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from course_utils.stumbles import Problem
+
+# Lines that install packages or start the check before handing in. No runner should repeat them.
+SET_UP = re.compile(
+    r"^[%!] *((pip3?|conda|mamba|uv)\b|\S+ -m (pip|course_utils)\b).*", re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ def _cell(cell: dict[str, Any]) -> Cell:
     marks = (cell.get("metadata") or {}).get("nbgrader")
     return Cell(
         cell["cell_type"] == "code",
-        source.encode(errors="replace").decode(),
+        SET_UP.sub("", source.encode(errors="replace").decode()),
         str(cell.get("id", "")),
         str(marks.get("grade_id", "")) if isinstance(marks, dict) else "",
     )

@@ -2,6 +2,7 @@
 
 import json
 
+import nbformat
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,12 +10,13 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from course_admin.answers import find_work
+from course_admin.course import Course
 from course_admin.errors import NotGraded
 from course_admin.report import as_text
 from course_admin.submission import read_cells
 from course_admin.synthetic import filled_in
 from course_utils.compare import Observed, difference, judge, load_values, same, save_values
-from helpers import FIRST
+from helpers import CHECKOUT, FIRST
 
 numbers = arrays(float, array_shapes(min_dims=0, max_dims=3), elements=st.floats(-1e6, 1e6))
 values = st.lists(numbers, min_size=1, max_size=4).map(
@@ -84,6 +86,15 @@ def test_no_order_or_repetition_of_cells_changes_the_answers(released, random, m
     assert not work.helpers
     for name in assignment.stubs:
         assert work.answers.get(name) == clean.answers[name]
+
+
+def test_a_given_class_may_gain_a_method_but_not_lose_one():
+    assignment = Course.open(CHECKOUT).assignment("eligibility_traces")
+    notebook = filled_in(assignment, assignment.solutions)
+    extra = "ControlAgent.best = max\nControlAgent.choose_action = None\nnp.zeros = None"
+    notebook.cells.append(nbformat.v4.new_code_cell(extra))
+    work = find_work(assignment, read_cells(json.dumps(notebook).encode()))
+    assert work.helpers == {"": ["ControlAgent.best = max"]}
 
 
 @pytest.mark.parametrize(

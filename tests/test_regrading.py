@@ -206,7 +206,7 @@ def test_one_student_can_be_graded_alone(course):
 
 def test_two_runs_at_once_are_refused(marked):
     with FileLock(marked.root / ".grading.lock"):
-        assert "being graded already" in rlcourse(marked.root, "grade", ok=False)
+        assert "being graded or collected" in rlcourse(marked.root, "grade", ok=False)
 
 
 def test_a_killed_run_leaves_no_process_and_resumes_to_the_same_gradebook(course, tmp_path):

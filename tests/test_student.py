@@ -178,6 +178,7 @@ def before_handing_in(kit, notebook, ok):
 def test_the_command_lists_each_test_with_its_points(kit, solved):
     for each in solved.cells:
         each.metadata = {}
+    solved.cells.append(new_code_cell(f"!python -m course_utils {NOTEBOOK}"))
     output = before_handing_in(kit, solved, ok=True)
     assert output.count("pass  ") == 10 and "pass   20 points  test_agent_step" in output
     assert "92 of 92 points" in output and not (kit / "results").exists()

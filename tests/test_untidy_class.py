@@ -260,6 +260,12 @@ def helpers_in_extra_cells(nb, folder):
 
 
 @case()
+def helper_named_like_one_in_a_hidden_test(nb, folder):
+    insert_before(nb, "td_agent", "def random_steps(agent):\n    return agent.step_size")
+    replace_in(nb, "td_agent", "self.step_size * delta", "random_steps(self) * delta")
+
+
+@case()
 def costly_extra_cells(nb, folder):
     insert_before(
         nb,

@@ -8,7 +8,6 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from filelock import FileLock, Timeout
 from nbgrader.api import Gradebook
 from tqdm import tqdm
 
@@ -59,24 +58,19 @@ class Collector:
         course, allowance = self.course, Allowance(max_mb)
         if course.root.is_relative_to(path.resolve()):
             raise CourseError(f"{path} holds the course itself. Name the download's zip or folder.")
-        try:
-            with (
-                FileLock(course.root / ".grading.lock", timeout=0),
-                open_download(path, allowance) as entries,
-                TemporaryDirectory(prefix=".collecting-", dir=course.root) as scratch,
-                course.gradebook() as book,
-            ):
-                self.before = receipts(course, self.assignment.name)
-                arrivals = self._identify(book, self._sort(path, entries, lms), sheet)
-                self._stage(arrivals, Picker(course, self.assignment, allowance), Path(scratch))
-                self._enrol(book, arrivals, sheet)
-                for student, arrival in arrivals.items():
-                    outcome = self._place(student, arrival, Path(scratch, student))
-                    self.result.outcomes[student] = outcome
-        except Timeout:
-            raise CourseError(
-                "This course is being graded or collected. Let that finish."
-            ) from None
+        with (
+            course.locked(),
+            open_download(path, allowance) as entries,
+            TemporaryDirectory(prefix=".collecting-", dir=course.root) as scratch,
+            course.gradebook() as book,
+        ):
+            self.before = receipts(course, self.assignment.name)
+            arrivals = self._identify(book, self._sort(path, entries, lms), sheet)
+            self._stage(arrivals, Picker(course, self.assignment, allowance), Path(scratch))
+            self._enrol(book, arrivals, sheet)
+            for student, arrival in arrivals.items():
+                outcome = self._place(student, arrival, Path(scratch, student))
+                self.result.outcomes[student] = outcome
         return self.result
 
     def _sort(self, path: Path, entries: list[Entry], lms: str | None) -> list[Arrival]:

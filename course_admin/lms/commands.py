@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from course_admin.errors import CourseError
+from course_admin.terminal import listing
 
 if TYPE_CHECKING:
     from course_admin.assignment import Assignment
@@ -183,9 +184,7 @@ def _give_feedback(course: "Course", assignment: "Assignment", students: Collect
 def _list(groups: Mapping[str, list[str]]) -> None:
     for heading, lines in groups.items():
         if lines:
-            # A file's name must not be able to steer the terminal.
-            shown = ("".join(c if c.isprintable() else "?" for c in line) for line in lines)
-            click.echo("\n  ".join([f"{heading}:", *shown]))
+            click.echo(listing(heading, lines))
 
 
 def _shown(path: Path) -> Path:

@@ -103,7 +103,7 @@ def _plain(entry: Entry, depth: int, assignment: str) -> Label | None:
     name = stem(entry.parts[depth])
     if _names_nobody(name, assignment):
         return None
-    # `ada_td_lambda.ipynb` and next week's `ada_td_aggregation.ipynb` are one student's.
+    # `ada_first.ipynb` and next week's `ada_second.ipynb` are one student's.
     title = re.escape(assignment)
     name = re.sub(rf"(?i)^{title}[ _-]+|[ _-]+{title}$", "", name)
     return Label(name, name, entry.parts[-1])
