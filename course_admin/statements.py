@@ -3,7 +3,6 @@
 import ast
 import re
 import symtable
-import threading
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from functools import lru_cache
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-_parsing = threading.Lock()  # Early releases of Python 3.11 cannot parse in two threads at once.
+from course_utils.files import PARSING
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def statements(source: str) -> tuple[Statement, ...]:
     if kind not in ("", "%%add_to", "%%time", "%%capture"):
         return ()
     try:
-        with _parsing, warnings.catch_warnings(action="ignore"):
+        with PARSING, warnings.catch_warnings(action="ignore"):
             found = [_describe(node) for node in _split_imports(_parse(body))]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return ()

@@ -33,6 +33,8 @@ def main() -> int:
         return 2
     if any(cell.source.strip() in outline["written"] for cell in cells):
         _say("You have not answered the written question yet.")
+    elif outline["written"]:
+        _say("Your instructor marks the written question.")
     return 0 if passed else 1
 
 

@@ -1,6 +1,7 @@
 """Runs an experiment's independent runs on all cores, under one progress bar."""
 
 import os
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -41,8 +42,9 @@ def run_experiment(
     results = Parallel(n_jobs=jobs, return_as="generator")(
         delayed(_attempt)(one_run, seed, settings[index]) for seed, index in tasks
     )
+    bar = tqdm(total=len(tasks), unit="run", file=sys.stdout)  # Jupyter shows stderr in red.
     # Closing the generator stops the workers, whatever ends the loop.
-    with warnings.catch_warnings(), closing(results), tqdm(total=len(tasks), unit="run") as bar:
+    with warnings.catch_warnings(), closing(results), bar:
         warnings.filterwarnings("ignore", message=".*tasks", module="joblib")
         for result, (seed, index) in zip(results, tasks, strict=True):
             if isinstance(result, str):

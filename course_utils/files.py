@@ -1,6 +1,7 @@
 """Finds the course's data, in a student's kit and in an instructor's folder alike."""
 
 import os
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,9 @@ from course_utils.stumbles import Problem
 # Set in the kernels that `runner.py` drives. In both modes `check` publishes and does not judge.
 MODE = "COURSE_UTILS_MODE"
 COLLECT, BUILD = "collect", "build"
+
+# Some releases of Python 3.11 cannot parse in two threads at once, and `np.load` parses a header.
+PARSING = threading.Lock()
 
 _assignment = ""
 
@@ -44,7 +48,8 @@ def reference_folder() -> Path:
 
 def load_array(path: Path) -> np.ndarray:
     try:
-        return np.load(path, max_header_size=1_000_000)
+        with PARSING:
+            return np.load(path, max_header_size=1_000_000)
     except (OSError, ValueError, EOFError):
         raise Problem(
             f"{path.parent.name}/{path.name} is missing or damaged. Unzip the kit again and move "

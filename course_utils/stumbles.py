@@ -4,10 +4,11 @@ import re
 import sys
 import traceback
 
-# NumPy's words for two common slips, and ours.
+# NumPy's words for some common slips, and ours.
 TIPS = {
     "valid indices": "An index must be a whole number, and `/` always gives a float.",
     "to dtype('int": "An array of integers cannot take this update. Create it with floats.",
+    "could not be broadcast": "An array here has the wrong length. Look at where you made it.",
 }
 
 

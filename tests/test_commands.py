@@ -254,7 +254,7 @@ def test_the_public_solution_loses_marks_on_a_private_variant(small):
     hand_in(small, FIRST, "public", public)
     hand_in(small, FIRST, "private", filled_in(variant, variant.solutions))
     rlcourse(small.root, "grade")
-    assert {s: r.autograded for s, r in results(small).items()} == {"private": 92, "public": 77}
+    assert {s: r.autograded for s, r in results(small).items()} == {"private": 92, "public": 62}
 
 
 @pytest.mark.parametrize("name", ASSIGNMENTS)

@@ -124,6 +124,16 @@ def test_the_best_resolution_is_clear_from_the_study(notebook, variable, index):
 
 def test_the_slowest_curve_ends_below_the_fixed_points_error():
     assert stored("RMSVE", 10, 0.01)[-1] == approx(0.074, abs=0.0005)
+    # The mean weights, episode by episode, dip below it and come back.
+    features, moves = np.eye(10).repeat(50, axis=0), data("walk_moves")
+    visits = features.T * data("state_distribution") * 23.3095421647
+    rewards, shares, true_values = map(data, ["walk_rewards", "state_distribution", "true_V"])
+    weights, errors = np.zeros(10), []
+    for _ in range(8000):
+        values = features @ weights
+        weights += 0.01 * visits @ (rewards + moves @ values - values)
+        errors.append(np.sqrt(shares @ (values - true_values) ** 2))
+    assert errors[2000] < 0.074 and errors[-1] == approx(0.0766543532, abs=1e-4)
 
 
 def test_the_lowest_floor_wins_in_the_end(notebook):

@@ -224,9 +224,9 @@ def test_with_large_steps_only_td_lambda_is_erratic(nb, studies):
 
 
 def test_with_small_steps_the_agents_are_hard_to_tell_apart(nb, studies):
-    for step_size in (0.01, 0.02, 0.05, 0.1):
+    for step_size in (0.01, 0.02, 0.05, 0.1, 0.2, 0.3):
         plain, true = (studies["short"][name, 0.8, step_size] for name in (TD, TRUE_ONLINE))
-        assert abs(nb.early_error(plain - true).mean()) < 0.01
+        assert abs(nb.early_error(plain - true).mean()) < (0.01 if step_size <= 0.1 else 0.02)
     agent_info = nb.setting(nb.GROUPS, 0, 0.002, 1, 0.8)
     true = nb.learning_curve(1, nb.TrueOnlineAgent, "long", 2000, every=100, **agent_info)
     np.testing.assert_allclose(true["errors"], studies["long"][TD, 0.8, 0.002][0], atol=0.002)
