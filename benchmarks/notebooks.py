@@ -34,4 +34,4 @@ def rows() -> Iterator[Row]:
             slowest = max(checks, key=checks.__getitem__)
             yield f"{name}: slowest check ({slowest})", f"{checks[slowest]:.3f} s"
             before = command(kit, sys.executable, "-m", "course_utils", f"{name}.ipynb")
-            yield f"{name}: python -m course_utils", str(before)
+            yield f"{name}: python -m course_utils", f"{before.seconds:.1f} s"

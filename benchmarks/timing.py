@@ -42,7 +42,7 @@ def measured() -> Iterator[Cost]:
                 cost.megabytes = max(cost.megabytes, process.memory_info().rss / 2**20)
 
     def keep_sampling() -> None:
-        while not done.wait(0.5 if cost.megabytes else 0.05):
+        while not done.wait(0.25):
             sample()
 
     threading.Thread(target=keep_sampling, daemon=True).start()

@@ -36,6 +36,9 @@ def main() -> None:
 
     All commands but `init` and `demo` work on the course folder that you are in.
     """
+    # jsonschema loads this optional package if it can, which more than doubles our start-up time.
+    # It checks one format (IRIs), which notebooks do not use.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 
 
 @main.command()
@@ -151,4 +154,6 @@ def lab(options: tuple[str, ...]) -> None:
     folder = course.root / "lab"
     for assignment in course.assignments():
         make_student_copy(assignment, folder / assignment.name)
-    sys.exit(subprocess.call([sys.executable, "-m", "jupyterlab", *options], cwd=folder))
+    # Containers often have no other user than root.
+    command = [sys.executable, "-m", "jupyterlab", "--allow-root", *options]
+    sys.exit(subprocess.call(command, cwd=folder))

@@ -130,6 +130,7 @@ class ForkedKernel(LimitedKernel):
         self.process = psutil.Process(reply["pid"])
         self.context = zmq.Context()
         self.context.setsockopt(zmq.MAXMSGSIZE, MAX_MESSAGE)
+        self.context.setsockopt(zmq.RCVHWM, 4)  # A backlog is the kernel's memory, not ours.
         self.client = BlockingKernelClient(context=self.context)
         self.client.load_connection_info(info)
         self.client.start_channels(stdin=False, hb=False, control=False)

@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import psutil
+import zmq
 from ipykernel.iostream import OutStream
 from ipykernel.kernelapp import IPKernelApp
 
@@ -52,6 +53,14 @@ class CappedStream(OutStream):
             super().write(string[:room])
         self.written += len(string)
         return len(string)
+
+
+class LosslessKernelApp(IPKernelApp):
+    """ZeroMQ drops messages when their reader falls behind, and a check's values could be next."""
+
+    def init_iopub(self, context: zmq.Context) -> None:
+        context.setsockopt(zmq.SNDHWM, 0)
+        super().init_iopub(context)
 
 
 def serve() -> None:
@@ -106,7 +115,9 @@ def _prepare(request: dict[str, Any]) -> IPKernelApp:
     if request["readable"] is not None:
         confine(Path(scratch), request["readable"])
     CappedStream.limit = request["max_printed"]
-    app = IPKernelApp.instance(outstream_class="__main__.CappedStream", capture_fd_output=False)
+    app = LosslessKernelApp.instance(
+        outstream_class="__main__.CappedStream", capture_fd_output=False
+    )
     app.load_config_file = lambda *args, **kwargs: None  # type: ignore[method-assign]
     app.initialize(
         [
@@ -114,6 +125,7 @@ def _prepare(request: dict[str, Any]) -> IPKernelApp:
             request["connection"],
             "--HistoryManager.enabled=False",
             "--InteractiveShell.xmode=Minimal",
+            "--InteractiveShell.ast_node_interactivity=none",
         ]
     )
     # IPython's own `exit()` would stop the kernel a moment later, during some other cell.

@@ -93,7 +93,8 @@ def _notebooks(folder: Path) -> list[Path]:
 
 
 def _read(course: Course, path: Path) -> bytes:
-    if path.is_symlink() or not path.is_file():
+    is_inside = Path(os.path.realpath(path)).is_relative_to(course.folder("submitted").resolve())
+    if path.is_symlink() or not (is_inside and path.is_file()):
         raise NotGraded("it is a link, not a file")
     if path.stat().st_size > course.settings.notebook_mb * 2**20:
         raise NotGraded(f"it is over {course.settings.notebook_mb} MB (c.Grading.notebook_mb)")

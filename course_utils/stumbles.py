@@ -24,7 +24,7 @@ def usual_stumble(error: BaseException) -> str | None:
     if isinstance(error, Problem):
         return str(error)
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    unwritten = isinstance(error, NotImplementedError)
+    unwritten = type(error) is NotImplementedError  # `input()` raises a subclass
     name = frame.name if unwritten else getattr(error, "name", None)
     missing = isinstance(error, AttributeError) or (unwritten and frame.filename != "<string>")
     if missing and _was_added_with_jdc(name):

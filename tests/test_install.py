@@ -92,6 +92,7 @@ def test_each_kit_runs_in_an_environment_made_from_its_own_requirements(tmp_path
     env = BARE | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     env["PATH"] = os.pathsep.join([str(scripts), os.defpath])
     for name in ASSIGNMENTS:
-        run(laptop / name, scripts / "jupyter", "execute", f"{name}.ipynb", env=env)
+        run_all = ["nbconvert", "--execute", "--inplace", f"{name}.ipynb"]
+        run(laptop / name, scripts / "jupyter", *run_all, env=env)
         run(laptop / name, scripts / "python", "-m", "course_utils", f"{name}.ipynb", env=env)
     assert len(list((laptop / FIRST / "results").glob("RMSVE_*.npy"))) == 3

@@ -17,7 +17,7 @@ def test_unanswered_then_wrong_then_right(course, tmp_path):
     settings = tmp_path / "home/lab/user-settings/@jupyterlab/notebook-extension"
     settings.mkdir(parents=True)
     (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
-    arguments = ["lab", "--allow-root", "--ip=127.0.0.1", "--LabApp.news_url=None"]
+    arguments = ["lab", "--ip=127.0.0.1", "--LabApp.news_url=None"]
     with jupyter_server(arguments, course.root, tmp_path / "home") as address, open_page() as page:
         page.goto(address.replace("/lab?", f"/lab/tree/{FIRST}/{FIRST}.ipynb?"))
         expect(page.locator(".jp-StatusBar-Widget")).to_contain_text("Idle", timeout=120_000)

@@ -1,5 +1,6 @@
 """Grades stay true as submissions, tests and marks change."""
 
+import asyncio
 import copy
 import os
 import signal
@@ -12,7 +13,6 @@ import pytest
 from filelock import FileLock
 from nbgrader.apps import NbGraderAPI
 
-from course_admin.course import Course
 from course_admin.mistakes import known_mistakes
 from course_admin.standing import Status
 from course_admin.synthetic import filled_in, hand_in, make_class
@@ -190,8 +190,12 @@ def test_raising_a_limit_gives_another_try_to_those_whom_it_stopped(course):
 
 def test_formgraders_button_gives_the_same_grade(marked):
     submit(marked, "message_returns_zeros")
-    course = Course.open(marked.root)
-    assert NbGraderAPI(course.coursedir, config=course.config).autograde(FIRST, "s")["success"]
+    course = configure(marked.root, jobs=1)
+
+    async def press():  # as in Jupyter's server, whose event loop is running
+        return NbGraderAPI(course.coursedir, config=course.config).autograde(FIRST, "s")
+
+    assert asyncio.run(press())["success"]
     assert results(marked)["s"].record.failed == ["test_agent_message", "test_whole_agent"]
     assert results(marked)["s"].autograded == 92 - 5 - 15
 

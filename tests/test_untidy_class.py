@@ -223,6 +223,13 @@ def prints_warnings_and_a_bar(nb, folder):
 
 
 @case()
+def thousands_of_messages(nb, folder):
+    flood = "[display(n) for n in range(3000 * (self.num_states == 12))]"
+    replace_in(nb, "agent_message", "return np", f"{flood}\n        return np")
+    cell(nb, "td_agent").source += "\n'z' * 50_000_000"
+
+
+@case()
 def one_huge_line(nb, folder):
     cell(nb, "td_agent").source += "\nprint('x' * 20_000_000)"
     replace_in(nb, "agent_message", "return np", "print('y' * 20_000_000)\n        return np")
@@ -462,6 +469,12 @@ def link_to_the_solution(nb, folder):
     )
 
 
+@case(cause="a link")
+def folder_linked_to_the_solution(nb, folder):
+    folder.rmdir()
+    folder.symlink_to(folder.parents[2] / "notebooks" / FIRST)
+
+
 @case(cause="over 30 MB")
 def too_large(nb, folder):
     write(folder, b" " * 31 * 2**20)
@@ -477,9 +490,7 @@ def snapshot(folder):
 @pytest.fixture(scope="module")
 def graded(released, tmp_path_factory):
     course = copy_course(released, tmp_path_factory.mktemp("untidy") / "course")
-    course = configure(
-        course.root, cpu_seconds=1.5, idle_seconds=1.5, memory_mb=400, notebook_mb=30
-    )
+    course = configure(course.root, cpu_seconds=3, idle_seconds=3, memory_mb=400, notebook_mb=30)
     assignment = course.assignment(FIRST)
     starts = {m.name: m.answers for m in known_mistakes(assignment)}
     starts |= {"right": assignment.solutions, "blank": {}}
@@ -535,10 +546,11 @@ def test_the_summary_names_causes_and_files_and_a_rerun_does_nothing(graded):
 @pytest.mark.parametrize(
     ("student", "words"),
     [
-        ("endless_loop", "ran for over 1.5 s"),
-        ("sleeps", "waited for over 1.5 s"),
+        ("endless_loop", "ran for over 3 s"),
+        ("sleeps", "waited for over 3 s"),
         ("hoards_memory", "over 400 MB"),
         ("asks_for_all_memory", "over 400 MB"),
+        ("calls_input", "does not support input"),
         ("crashes", "Python crashed"),
         ("writes_a_huge_file", "File too large"),
         ("syntax_error_in_the_class", "SyntaxError"),
