@@ -73,7 +73,8 @@ class _Search:
             for statement in statements(source)
         ]
         self.work = Work()
-        self.places: dict[str, int] = {}
+        self.places: dict[str, int] = {}  # the cell in which each answer begins
+        self.late: dict[str, list[tuple[int, str]]] = {}  # its pieces in cells below that
         for name in self.names:
             self._gather(name)
         self._add_helpers()
@@ -98,6 +99,7 @@ class _Search:
             if at > home:
                 after.append(statement.code)
                 self.places.setdefault(name, at)
+                self.late.setdefault(name, []).append((at, statement.code))
             elif not {n for n in statement.binds if owner(n) == n} & binds(source):
                 is_method = all("." in bound for bound in statement.binds)
                 if not statement.binds <= binds(source):
@@ -152,6 +154,12 @@ class _Search:
             at, statement = spare[index]
             below = (name for name in self.names if self.places.get(name, -1) >= at)
             self.work.helpers.setdefault(next(below, ""), []).append(statement.code)
+            # A late piece of an answer runs with that answer, so what was above it must too.
+            for name, late in self.late.items():
+                first = next((code for where, code in late if where >= at), None)
+                if first and at > self.places[name]:
+                    pieces = self.work.answers[name]
+                    pieces.insert(pieces.index(first), statement.code)
 
 
 def _written_answer(assignment: Assignment, name: str, cells: list[Cell]) -> str:

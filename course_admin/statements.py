@@ -45,6 +45,7 @@ def statements(source: str) -> tuple[Statement, ...]:
                 s,
                 code=f"{magic}\n{s.code}",
                 binds=frozenset(f"{arguments[0]}.{n}" for n in s.binds),
+                reads=s.reads | {"jdc"},  # whose import provides the magic
             )
             for s in found
             if s.code.startswith(("def ", "@"))

@@ -61,7 +61,7 @@ def _run(cells: list[Cell], experiments: dict[str, str], folder: Path) -> Outcom
                 _say(f"Stopped at the cell that begins `{first_line}`: {stopped}.\n")
                 break
             whole.checks |= outcome.checks
-            if outcome.error:
+            if outcome.error not in ("", "NotImplementedError"):  # Its test will say that.
                 _say(f"The cell that begins `{first_line}` raised {outcome.error}\n")
     return whole
 

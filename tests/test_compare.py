@@ -97,6 +97,15 @@ def test_a_given_class_may_gain_a_method_but_not_lose_one():
     assert work.helpers == {"": ["ControlAgent.best = max"]}
 
 
+def test_add_to_works_where_the_student_imported_jdc():
+    assignment = Course.open(CHECKOUT).assignment("eligibility_traces")
+    notebook = filled_in(assignment, assignment.solutions)
+    added = "%%add_to WatkinsAgent\ndef cut(self):\n    pass"
+    notebook.cells += map(nbformat.v4.new_code_cell, ["import jdc", added])
+    work = find_work(assignment, read_cells(json.dumps(notebook).encode()))
+    assert work.answers["watkins_agent"][1:] == ["import jdc", added]
+
+
 @pytest.mark.parametrize(
     "text", ["<script>alert(1)</script>", "</pre>\n\n[x](javascript:1)", "$$a$$\n```\n# b"]
 )

@@ -267,6 +267,13 @@ def helpers_in_extra_cells(nb, folder):
 
 
 @case()
+def method_attached_in_a_later_cell(nb, folder):
+    attach = "def scaled(self, delta):\n    return self.step_size * delta\nTDAgent.scaled = scaled"
+    nb.cells.append(new_code_cell(attach))
+    replace_in(nb, "td_agent", "self.step_size * delta", "self.scaled(delta)")
+
+
+@case()
 def helper_named_like_one_in_a_hidden_test(nb, folder):
     insert_before(nb, "td_agent", "def random_steps(agent):\n    return agent.step_size")
     replace_in(nb, "td_agent", "self.step_size * delta", "random_steps(self) * delta")
