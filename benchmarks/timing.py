@@ -29,7 +29,9 @@ class Cost:
     megabytes: float = 0  # the most that any one process, started from here, held
 
     def __str__(self) -> str:
-        return f"{self.seconds:.{2 if self.seconds < 1 else 1}f} s, {self.megabytes:.0f} MB"
+        if self.seconds < 1:  # too quick for its memory to be sampled
+            return f"{self.seconds:.2f} s"
+        return f"{self.seconds:.1f} s, {self.megabytes:.0f} MB"
 
 
 @contextmanager
