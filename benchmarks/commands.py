@@ -32,7 +32,7 @@ def rows() -> Iterator[Row]:
 
 
 def _serve(folder: Path, name: str) -> str:
-    words = [Path(sysconfig.get_path("scripts"), "rlcourse"), name, "--no-browser"]
+    words = [str(Path(sysconfig.get_path("scripts"), "rlcourse")), name, "--no-browser"]
     with measured() as cost:
         server = subprocess.Popen(words, cwd=folder, stdout=PIPE, stderr=STDOUT, text=True)
         assert any("token=" in line for line in server.stdout or [])
