@@ -80,7 +80,7 @@ def _ours(course: Course, name: str, size: int, *words: str) -> Cost:
         hand_in(course, name, student, filled_in(assignment, own))
         expected[student] = [mistake.name] if mistake else []
     cost = command(course.root, *words, name)
-    full = sum(test.points for test in assignment.tests)
+    full = assignment.autograded_points
     with course.gradebook() as book:
         found = {s.student: s for s in standings(course, book, assignment)}
     for student, made in expected.items():

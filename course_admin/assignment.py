@@ -70,6 +70,14 @@ class Assignment:
         except (ValueError, RuntimeError, AttributeError, nbformat.ValidationError) as error:
             raise CourseError(f"{path}: {str(error).splitlines()[0]}") from None
 
+    @property
+    def autograded_points(self) -> float:
+        return sum(test.points for test in self.tests)
+
+    @property
+    def total_points(self) -> float:
+        return sum(points(cell) for cell in self.released.cells if is_grade(cell))
+
     @cached_property
     def solutions(self) -> dict[str, str]:
         """The instructor's version of each answer, written ones included, by id."""
@@ -94,11 +102,10 @@ class Assignment:
     @cached_property
     def answer_names(self) -> dict[str, set[str]]:
         """For each answer in code, the names that it has to define."""
-        names = {}
+        names, tested = {}, set().union(*map(_words, self._given_code()))
         for name, stub in self.stubs.items():
             if stub.cell_type == "code":
                 # A solution's own helpers, imports and methods are no part of the task.
-                tested = set().union(*map(_words, self._given_code()))
                 found = binds(stub.source) or binds(self.solutions[name]) & tested
                 imported = binds(*re.findall(r"(?m)^(?:from|import) .*", stub.source))
                 names[name] = {n for n in found - imported if "." not in n or owner(n) not in found}
@@ -113,11 +120,11 @@ class Assignment:
     def answers_tested(self) -> dict[str, list[str]]:
         """For each test, the answers above it that its code leads to."""
         order = [grade_id(cell) for cell in self.released.cells]
+        given = [s for code in self._given_code() for s in statements(code)]
         tested = {}
         for test in self.tests:
             above = [name for name in self.answer_names if order.index(name) < order.index(test.id)]
-            pool = [s for code in self._given_code() for s in statements(code)]
-            pool += [s for name in above for s in statements(self.solutions[name])]
+            pool = given + [s for name in above for s in statements(self.solutions[name])]
             reached = _words(test.visible + "\n" + test.hidden)
             while used := [s for s in pool if set(map(owner, s.binds)) & reached]:
                 reached |= set().union(*(s.reads for s in used))

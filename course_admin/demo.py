@@ -24,7 +24,7 @@ def run_demo(folder: Path | None) -> Iterator[str]:
         students = make_class(course, assignment, mistaken=3)
         grade_class(course, assignment, list(students), trusted=True)
         write_feedback(course, assignment)
-        total = sum(test.points for test in assignment.tests)
+        total = assignment.autograded_points
         yield f"\n{assignment.name}: autograded points, of {total:g}"
         with course.gradebook() as book:
             for standing in standings(course, book, assignment):

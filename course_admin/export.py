@@ -5,9 +5,7 @@ from pathlib import Path
 
 from nbgrader.api import Gradebook
 from nbgrader.plugins import ExportPlugin
-from nbgrader.utils import is_grade
 
-from course_admin.assignment import Assignment, points
 from course_admin.course import Course
 from course_admin.errors import CourseError
 from course_admin.lms.receipts import receipts
@@ -31,10 +29,6 @@ class GradesExport(ExportPlugin):
         self.log.info("Wrote %s", path)
 
 
-def full_marks(assignment: Assignment) -> float:
-    return sum(points(cell) for cell in assignment.released.cells if is_grade(cell))
-
-
 def write_grades(
     course: Course,
     target: Path | None = None,
@@ -47,7 +41,7 @@ def write_grades(
     with course.gradebook() as book:
         people = {s.id: (full_name(s), s.email or "") for s in book.students}
         for assignment in course.assignments(names) if names else []:
-            collected, maximum = receipts(course, assignment.name), full_marks(assignment)
+            collected, maximum = receipts(course, assignment.name), assignment.total_points
             for standing in standings(course, book, assignment):
                 student = standing.student
                 # Moodle's number for another assignment is no student of this one.

@@ -20,7 +20,6 @@ from nbgrader.converters import GenerateFeedback
 from course_admin import gradebook
 from course_admin.assignment import Assignment
 from course_admin.course import Course
-from course_admin.export import full_marks
 from course_admin.lms.tables import points_text
 from course_admin.plugin import Takeover, asked_students
 from course_admin.report import as_text
@@ -98,7 +97,7 @@ def write_feedback(
 ) -> dict[str, Feedback]:
     """Write each page anew. Work that changed since it was graded is left with none."""
     asked = set(course.students(assignment.name) if students is None else students)
-    lesson, out_of = {cell.source for cell in assignment.released.cells}, full_marks(assignment)
+    lesson, out_of = {cell.source for cell in assignment.released.cells}, assignment.total_points
     written = {}
     with course.gradebook() as book:
         grades = gradebook.grades(book, assignment.name)

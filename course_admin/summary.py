@@ -24,7 +24,7 @@ def summary(assignment: Assignment, class_: list[Standing], done: Collection[str
     renamed = [f"{student}: {r.file}" for student, r in records.items() if r.file not in usual]
     yield from _section("Graded from a file of another name", renamed)
     if scores := [s.autograded or 0 for s in scored]:
-        yield from _spread(scores, sum(test.points for test in assignment.tests))
+        yield from _spread(scores, assignment.autograded_points)
     failed = Counter(name for record in records.values() for name in record.failed)
     yield from _section("Tests most often failed", _counted(failed, 5))
     mistakes = Counter(name for record in records.values() for name in record.mistakes)

@@ -65,6 +65,10 @@ def copy_course(course, folder):
     return Course.open(folder)
 
 
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 def cell(notebook, name):
     return next(c for c in notebook.cells if name in (grade_id(c), c.get("id")))
 

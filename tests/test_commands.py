@@ -23,11 +23,8 @@ from helpers import (
     results,
     rlcourse,
     run,
+    snapshot,
 )
-
-
-def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def rows(folder):

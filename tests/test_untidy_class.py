@@ -22,6 +22,7 @@ from helpers import (
     results,
     rlcourse,
     run,
+    snapshot,
     stored,
 )
 
@@ -488,10 +489,6 @@ def too_large(nb, folder):
 
 
 BLANK = []
-
-
-def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,6 @@ from pathlib import Path
 from course_admin.assignment import Assignment
 from course_admin.course import Course
 from course_admin.errors import CourseError
-from course_admin.export import full_marks
 from course_admin.lms import roster
 from course_admin.lms.receipts import CANVAS, receipts
 from course_admin.lms.sheets import CanvasSheet, Person, Sheet
@@ -63,7 +62,7 @@ def fill(
         raise CourseError(f"{assignment.name} has no submissions. `rlcourse collect` adds them.")
     upload = Upload(_column(sheet, assignment.name, column))
     maximum = {id: sheet.maximum(person, upload.column) for id, person in sheet.people.items()}
-    matches, out_of = roster.match(sheet, collected), full_marks(assignment)
+    matches, out_of = roster.match(sheet, collected), assignment.total_points
     if not out_of:
         raise CourseError(f"{assignment.name} is worth no points, so there is nothing to scale.")
     rows = []
