@@ -113,6 +113,9 @@ def _store(
 ) -> None:
     """The record goes in last, so a run that is killed half way does this student again."""
     record, work = job.record, job.work
+    folder = course.folder("submitted", assignment.name, job.student)
+    # Where no answer can be read, a mark is about the files as a whole.
+    files = [] if marks else [submission.files_digest(course, folder)]
     unanswered = assignment.stubs.keys() - work.answers.keys() if marks else set()
     scores: dict[str, float] = {}
     for cell in filter(is_grade, assignment.released.cells):
@@ -121,7 +124,7 @@ def _store(
             scores[name] = points(cell) if marks.tests[name].passed else 0
         elif marks and (name in unanswered or not points(cell)):
             scores[name] = 0
-        about = _answers_behind(assignment, name, work) if marks else [record.cause]
+        about = _answers_behind(assignment, name, work) if marks else files
         # A mark for a question that now has no points waits, in case the points come back.
         record.answers[name] = hashlib.sha256(ascii((about, points(cell) > 0)).encode()).hexdigest()
     if marks:
@@ -133,7 +136,6 @@ def _store(
     path.parent.mkdir(parents=True, exist_ok=True)
     text = json.dumps(graded_notebook(assignment, heading, work, marks), ensure_ascii=False)
     path.write_text(text, encoding="utf-8", errors="replace")
-    folder = course.folder("submitted", assignment.name, job.student)
     ledger.store(job.student, record, scores, unanswered, submission.timestamp(folder))
     ledger.commit()
 

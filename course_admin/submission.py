@@ -38,7 +38,13 @@ def read_cells(data: bytes) -> list[saved_notebook.Cell]:
 def fingerprint(course: Course, assignment: Assignment, student: str) -> str:
     """Changes when the student's files, the tests or the references do."""
     folder = course.folder("submitted", assignment.name, student)
-    digest = hashlib.sha256(f"{assignment.fingerprint} {timestamp(folder)}".encode())
+    parts = assignment.fingerprint, timestamp(folder), files_digest(course, folder)
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def files_digest(course: Course, folder: Path) -> str:
+    """Changes when the notebooks in a student's folder do."""
+    digest = hashlib.sha256()
     for path in _notebooks(folder)[: MAX_NOTEBOOKS + 1]:
         digest.update(os.fsencode(path.relative_to(folder)))
         with suppress(NotGraded):

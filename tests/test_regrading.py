@@ -130,6 +130,8 @@ def test_unreadable_work_can_be_marked_by_hand(course):
     for name in stored(course)["s"]:
         mark(course, name, 2)
     assert regrade(course, "--force").total == 22
+    submit(course).write_bytes(b"%PDF, but another one")
+    assert regrade(course).status is Status.NOT_GRADED
 
 
 def test_a_withdrawn_submission_keeps_no_score(marked):
