@@ -12,7 +12,7 @@ test: .venv/installed
 
 # Makes new environments, so it needs the package index.
 test-install: .venv/installed
-	"$(BIN)/pytest" -n 2 -m install tests/test_install.py
+	"$(BIN)/pytest" -n 2 -m install tests/cli
 
 lab: .venv/installed
 	"$(BIN)/rlcourse" lab $(LAB_ARGS)
@@ -20,6 +20,7 @@ lab: .venv/installed
 lint: .venv/installed
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
+	"$(BIN)/lint-imports"
 	"$(BIN)/mypy"
 
 benchmark: .venv/installed

@@ -16,11 +16,11 @@ c.CourseDirectory.ignore = [
     "results",
 ]
 
-c.GenerateAssignment.exporter_class = "course_admin.release.KitExporter"
-c.Autograde.exporter_class = "course_admin.autograde.ClassGrader"
-c.GenerateFeedback.exporter_class = "course_admin.feedback.FeedbackExporter"
-c.HTMLExporter.preprocessors = ["course_admin.report.ShowMarkerNotes"]
-c.ExportApp.plugin_class = "course_admin.export.GradesExport"
+c.GenerateAssignment.exporter_class = "course_admin.plugins.generate_assignment.KitExporter"
+c.Autograde.exporter_class = "course_admin.plugins.autograde.ClassGrader"
+c.GenerateFeedback.exporter_class = "course_admin.plugins.generate_feedback.FeedbackExporter"
+c.HTMLExporter.preprocessors = ["course_admin.plugins.formgrader.marker_notes.ShowMarkerNotes"]
+c.ExportApp.plugin_class = "course_admin.plugins.export.GradesExport"
 
 # Limits on a student's code are settings too, for example:
 # c.Grading.cpu_seconds = 20

@@ -7,9 +7,9 @@ import numpy as np
 from nbformat import NotebookNode
 
 from benchmarks.timing import FIRST, Cost, Row, measured, new_course, usual_notebook
-from course_admin.course import Course
+from course_admin.course.folder import Course
+from course_utils.checking.runner import Kernel, has_tag
 from course_utils.files import result_name
-from course_utils.runner import Kernel, has_tag
 
 
 def rows() -> Iterator[Row]:

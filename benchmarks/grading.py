@@ -10,11 +10,11 @@ import nbformat
 from nbgrader.api import Gradebook
 
 from benchmarks.timing import FIRST, Cost, Row, command, new_course, usual_notebook
-from course_admin.course import Course
-from course_admin.mistakes import known_mistakes
-from course_admin.standing import standings
-from course_admin.synthetic import filled_in, hand_in
-from course_utils.runner import has_tag
+from course_admin.authoring.mistakes import known_mistakes
+from course_admin.authoring.synthetic import filled_in, hand_in
+from course_admin.course.folder import Course
+from course_admin.results.student_results import student_results
+from course_utils.checking.runner import has_tag
 
 SMALL, LARGE = 30, 300
 
@@ -82,7 +82,7 @@ def _ours(course: Course, name: str, size: int, *words: str) -> Cost:
     cost = command(course.root, *words, name)
     full = assignment.autograded_points
     with course.gradebook() as book:
-        found = {s.student: s for s in standings(course, book, assignment)}
+        found = {s.student: s for s in student_results(course, book, assignment)}
     for student, made in expected.items():
         record = found[student].record
         assert (

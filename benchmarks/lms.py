@@ -17,14 +17,15 @@ from nbformat.v4 import new_output
 from nbgrader.utils import is_grade
 
 from benchmarks.timing import FIRST, Row, command, new_course
-from course_admin.assignment import Assignment, grade_id, points
-from course_admin.autograde import grade_class
-from course_admin.course import Course
-from course_admin.gradebook import Ledger
-from course_admin.lms.tables import write_table
-from course_admin.release import release
-from course_admin.submission import fingerprint
-from course_admin.synthetic import WRITTEN, filled_in
+from course_admin.authoring.release import release
+from course_admin.authoring.synthetic import WRITTEN, filled_in
+from course_admin.course.assignment import Assignment
+from course_admin.course.cells import grade_id, points
+from course_admin.course.folder import Course
+from course_admin.grading.autograde import grade_class
+from course_admin.grading.gradebook import Ledger
+from course_admin.grading.submission import fingerprint
+from course_admin.results.tables import write_table
 
 
 def rows() -> Iterator[Row]:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import nbformat
 
 from benchmarks.timing import Row, command, measured, new_course
-from course_admin.assignment import grade_id
-from course_admin.release import build_kit
-from course_admin.synthetic import filled_in
+from course_admin.authoring.release import build_kit
+from course_admin.authoring.synthetic import filled_in
+from course_admin.course.cells import grade_id
 from course_utils import files
-from course_utils.runner import Kernel, has_tag
+from course_utils.checking.runner import Kernel, has_tag
 
 
 def rows() -> Iterator[Row]:

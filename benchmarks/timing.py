@@ -15,9 +15,10 @@ from tempfile import TemporaryDirectory
 import nbformat
 import psutil
 
-from course_admin.assignment import Assignment, grade_id
-from course_admin.course import Course
-from course_admin.new_course import init_course
+from course_admin.course.assignment import Assignment
+from course_admin.course.cells import grade_id
+from course_admin.course.folder import Course
+from course_admin.course.new_course import init_course
 
 FIRST = "td_aggregation"
 Row = tuple[str, str]  # what was measured, and the result

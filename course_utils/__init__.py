@@ -1,6 +1,6 @@
 """What the notebooks build on. Start reading at `rl_glue.py`."""
 
-from course_utils.checks import answered, check, chosen, expect, expect_shape, standing_in
+from course_utils.checking.checks import answered, check, chosen, expect, expect_shape, standing_in
 from course_utils.experiment import mean_and_error, run_experiment
 from course_utils.files import load_data, load_reference, open_assignment, save_data, save_reference
 from course_utils.rl_glue import BaseAgent, BaseEnvironment, RLGlue

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from course_utils.stumbles import Problem, usual_stumble
+from course_utils.checking.explanations import Problem, notebook_slip
 
 Setting = Mapping[str, Any]
 Result = Mapping[str, Any]
@@ -85,7 +85,7 @@ def _fail_here(one_run: Callable[..., Result], seed: int, setting: Setting, text
     try:
         _quietly(one_run, seed, setting)
     except Exception as error:
-        if sentence := usual_stumble(error):
+        if sentence := notebook_slip(error):
             raise Problem(sentence) from None
         raise
     raise Problem(

@@ -1,20 +1,19 @@
 """Finds the course's data, in a student's kit and in an instructor's folder alike."""
 
 import os
-import threading
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from course_utils.stumbles import Problem
+from course_utils.arrays import load_array
+from course_utils.checking.explanations import Problem
+from course_utils.result_names import result_name as result_name
 
 # Set in the kernels that `runner.py` drives. In both modes `check` publishes and does not judge.
 MODE = "COURSE_UTILS_MODE"
 COLLECT, BUILD = "collect", "build"
 
-# Some releases of Python 3.11 cannot parse in two threads at once, and `np.load` parses a header.
-PARSING = threading.Lock()
 
 _assignment = ""
 
@@ -46,17 +45,6 @@ def reference_folder() -> Path:
     return course_root() / "correct_npy" / _assignment
 
 
-def load_array(path: Path) -> np.ndarray:
-    try:
-        with PARSING:
-            return np.load(path, max_header_size=1_000_000)
-    except (OSError, ValueError, EOFError):
-        raise Problem(
-            f"{path.parent.name}/{path.name} is missing or damaged. Unzip the kit again and move "
-            "your notebook into it. (Instructors: run `rlcourse references`.)"
-        ) from None
-
-
 def load_data(name: str) -> np.ndarray:
     """An exact result from `data/`."""
     return load_array(course_root() / "data" / f"{name}.npy")
@@ -65,11 +53,6 @@ def load_data(name: str) -> np.ndarray:
 def load_reference(name: str) -> np.ndarray:
     """One of this assignment's reference results."""
     return load_array(reference_folder() / f"{name}.npy")
-
-
-def result_name(kind: str, num_groups: int, step_size: float) -> str:
-    """The name of a saved result, such as `RMSVE_TD_agent_agg_states_10_step_size_001`."""
-    return f"{kind}_TD_agent_agg_states_{num_groups}_step_size_{step_size}".replace(".", "")
 
 
 def save_data(name: str, array: Any) -> None:

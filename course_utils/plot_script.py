@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from course_utils.checking.explanations import Problem
 from course_utils.files import load_array, load_data, result_name
-from course_utils.stumbles import Problem
 
 # Okabe and Ito's colour-blind-safe colours. Lines differ in dashes too.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]

@@ -11,16 +11,17 @@ from pathlib import Path
 import nbformat
 from click.testing import CliRunner
 
-from benchmarks.solution import CHECKOUT, load_solution
-from course_admin import gradebook
-from course_admin.assignment import grade_id
-from course_admin.cli import main
-from course_admin.course import Course
-from course_admin.new_course import init_course
-from course_admin.standing import standings
+from course_admin.authoring.solution import load_solution
+from course_admin.cli.main import main
+from course_admin.course.cells import grade_id
+from course_admin.course.folder import Course
+from course_admin.course.new_course import init_course
+from course_admin.grading import gradebook
+from course_admin.results.student_results import student_results
 
 __all__ = ["CHECKOUT", "load_solution"]
 
+CHECKOUT = Path(__file__).resolve().parents[1]
 ASSIGNMENTS = sorted(path.parent.name for path in CHECKOUT.glob("notebooks/*/mistakes.toml"))
 FIRST = "td_aggregation"
 SCRIPTS = Path(sysconfig.get_path("scripts"))
@@ -87,10 +88,10 @@ def edit_source(course, change, name=FIRST):
 
 
 def results(course, name=FIRST):
-    """Each student's standing, read afresh."""
+    """Each student's result, read afresh."""
     course = Course.open(course.root)
     with course.gradebook() as book:
-        return {s.student: s for s in standings(course, book, course.assignment(name))}
+        return {s.student: s for s in student_results(course, book, course.assignment(name))}
 
 
 def stored(course, name=FIRST):

@@ -6,9 +6,9 @@ import json
 import zipfile
 from functools import cache
 
-from course_admin.assignment import grade_id
-from course_admin.course import Course
-from course_admin.synthetic import filled_in
+from course_admin.authoring.synthetic import filled_in
+from course_admin.course.cells import grade_id
+from course_admin.course.folder import Course
 from helpers import CHECKOUT, FIRST, copy_course, rlcourse
 
 SECOND = "eligibility_traces"

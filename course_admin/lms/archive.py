@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO
 
-from course_admin.errors import CourseError
+from course_admin.course.errors import CourseError
 
 MB = 1 << 20
 MAX_FILES = 200_000

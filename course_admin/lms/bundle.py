@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from course_admin.answers import belongs_to
-from course_admin.assignment import Assignment
-from course_admin.course import Course
-from course_admin.errors import CourseError, NotGraded
+from course_admin.course.assignment import Assignment
+from course_admin.course.errors import CourseError, NotGraded
+from course_admin.course.folder import Course
+from course_admin.grading.answers import belongs_to
+from course_admin.grading.submission import MAX_NOTEBOOKS, is_notebook_name, read_cells
 from course_admin.lms.archive import (
     MAX_FILES,
     MB,
@@ -22,7 +23,6 @@ from course_admin.lms.archive import (
     zip_entries,
 )
 from course_admin.lms.layouts import Label, may_hold_work, stem
-from course_admin.submission import MAX_NOTEBOOKS, is_notebook_name, read_cells
 
 LITTER = "it is a hidden or system file, or a checkpoint"
 BESIDE = "it is not a notebook, and lies beside one that was collected"

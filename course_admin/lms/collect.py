@@ -11,16 +11,17 @@ from tempfile import TemporaryDirectory
 from nbgrader.api import Gradebook
 from tqdm import tqdm
 
-from course_admin.assignment import Assignment
-from course_admin.course import Course
-from course_admin.errors import CourseError
+from course_admin.course.assignment import Assignment
+from course_admin.course.errors import CourseError
+from course_admin.course.folder import Course
+from course_admin.course.receipts import CANVAS, MOODLE, PLAIN, Receipt, receipts
+from course_admin.grading.submission import is_notebook_name
 from course_admin.lms import layouts, roster
 from course_admin.lms.archive import Allowance, Entry, open_download
 from course_admin.lms.bundle import LITTER, Bundle, Picker, digest
 from course_admin.lms.layouts import Label
-from course_admin.lms.receipts import CANVAS, MOODLE, PLAIN, Receipt, receipts
 from course_admin.lms.sheets import Sheet
-from course_admin.submission import is_notebook_name
+from course_admin.results.people import UNJOINED
 
 NO_OWNER = {
     CANVAS: "its name is not Canvas's name_userid_attachmentid_file",
@@ -112,11 +113,11 @@ class Collector:
         students: dict[str, Arrival] = {}
         for arrival in arrivals:
             id = arrival.receipt.id
-            own = roster.safe_name(roster.UNJOINED + id if lms == MOODLE else id)
+            own = roster.safe_name(UNJOINED + id if lms == MOODLE else id)
             student = lasting.get(id) or self.earlier.get(id) or own
             student = spellings.setdefault(student.lower(), student)
             students.setdefault(student, Arrival(arrival.receipt)).files += arrival.files
-        if unjoined := sum(student.startswith(roster.UNJOINED) for student in students):
+        if unjoined := sum(student.startswith(UNJOINED) for student in students):
             self.result.warnings.append(
                 f"{unjoined} are known only by Moodle's number, which changes with each "
                 "assignment. Collect again with a --worksheet that shows emails, to join them."

@@ -4,10 +4,10 @@ import os
 import re
 from dataclasses import dataclass
 
-from course_admin.errors import CourseError
+from course_admin.course.errors import CourseError
+from course_admin.course.receipts import CANVAS, MOODLE, PLAIN
+from course_admin.grading.submission import is_notebook_name
 from course_admin.lms.archive import Entry
-from course_admin.lms.receipts import CANVAS, MOODLE, PLAIN
-from course_admin.submission import is_notebook_name
 
 # The first two numbers are the ids. What follows is the student's, and may hold more.
 CANVAS_NAME = re.compile(

@@ -5,8 +5,8 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from course_admin.feedback import Feedback
-from course_admin.lms.receipts import CANVAS, MOODLE, PLAIN, Receipt
+from course_admin.course.receipts import CANVAS, MOODLE, PLAIN, Receipt
+from course_admin.results.feedback import Feedback
 
 
 def pack_feedback(

@@ -13,18 +13,16 @@ from nbgrader import api
 from nbgrader.api import Gradebook
 from sqlalchemy import delete, update
 
-from course_admin import gradebook
-from course_admin.course import Course
-from course_admin.errors import CourseError
+from course_admin.course.errors import CourseError
+from course_admin.course.folder import Course
+from course_admin.course.receipts import CANVAS, MOODLE, PLAIN, Receipt
+from course_admin.grading import gradebook
 from course_admin.lms.layouts import BY_GROUPS
-from course_admin.lms.receipts import CANVAS, MOODLE, PLAIN, Receipt
 from course_admin.lms.sheets import Person, Sheet
+from course_admin.results.people import BRACKETS, LOOK_ALIKES, full_name
 
-UNJOINED = "moodle-"  # starts the id of a student known only by one assignment's participant number
 ANONYMOUS = "Participant"  # the name that Moodle gives everyone under anonymous marking
 MAX_ID = 50  # characters
-# Formgrader writes a name into its page unescaped, so the gradebook holds look-alikes of these.
-BRACKETS, LOOK_ALIKES = "<>", "﹤﹥"
 
 
 def safe_name(text: str) -> str:
@@ -110,11 +108,6 @@ def enrol_sheet(book: Gradebook, sheet: Sheet, matches: Matches) -> None:
         if id in ids and not person.is_test_student
     }
     enrol(book, people, rename=True)
-
-
-def full_name(student: api.Student) -> str:
-    name = " ".join(filter(None, (student.first_name, student.last_name)))
-    return name.translate(str.maketrans(LOOK_ALIKES, BRACKETS))
 
 
 def join(course: Course, book: Gradebook, assignment: str, old: str, new: str) -> None:

@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
-from course_admin.errors import CourseError
-from course_admin.lms.receipts import CANVAS, MOODLE
-from course_admin.lms.tables import Row, Table, as_text, key, number, read_table
+from course_admin.course.errors import CourseError
+from course_admin.course.receipts import CANVAS, MOODLE
+from course_admin.results.tables import Row, Table, key, number, read_table, spreadsheet_text
 
 CANVAS_IDS = ["SIS User ID", "SIS Login ID", "Integration ID"]
 CANVAS_IDENTITY = ["Student", "LastName", "FirstName", "ID", *CANVAS_IDS, "Root Account", "Section"]
@@ -113,7 +113,7 @@ class CanvasSheet(Sheet):
         return self._maximum(self.possible, column)
 
     def upload_row(self, person: Person, column: str, grade: str) -> dict[str, str]:
-        identity = {title: as_text(person.row[title]) for title in self.identity}
+        identity = {title: spreadsheet_text(person.row[title]) for title in self.identity}
         return identity | {"ID": person.id, column: grade}
 
 
@@ -154,9 +154,9 @@ class MoodleSheet(Sheet):
         shown = [title for title in ("Full name", "Email address") if self.table.has(title)]
         return {
             "Identifier": f"Participant {person.id}",
-            **{title: as_text(person.row[title]) for title in shown},
+            **{title: spreadsheet_text(person.row[title]) for title in shown},
             column: grade,
-            MODIFIED: as_text(person.row[MODIFIED]),
+            MODIFIED: spreadsheet_text(person.row[MODIFIED]),
         }
 
 

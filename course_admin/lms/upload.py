@@ -5,14 +5,15 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from course_admin.assignment import Assignment
-from course_admin.course import Course
-from course_admin.errors import CourseError
+from course_admin.course.assignment import Assignment
+from course_admin.course.errors import CourseError
+from course_admin.course.folder import Course
+from course_admin.course.receipts import CANVAS, receipts
 from course_admin.lms import roster
-from course_admin.lms.receipts import CANVAS, receipts
 from course_admin.lms.sheets import CanvasSheet, Person, Sheet
-from course_admin.lms.tables import number, points_text, write_table
-from course_admin.standing import Standing, Status, standings
+from course_admin.results.people import UNJOINED
+from course_admin.results.student_results import Status, StudentResult, student_results
+from course_admin.results.tables import number, points_text, write_table
 
 EXEMPT = {"ex", "excused", "n/a"}
 SAME = "The sheet already holds this grade"
@@ -67,24 +68,24 @@ def fill(
         raise CourseError(f"{assignment.name} is worth no points, so there is nothing to scale.")
     rows = []
     with course.gradebook() as book:
-        for standing in standings(course, book, assignment):
-            student, person = standing.student, matches.rows.get(standing.student)
-            if standing.status is Status.MISSING or (only and student not in only):
+        for result in student_results(course, book, assignment):
+            student, person = result.student, matches.rows.get(result.student)
+            if result.status is Status.MISSING or (only and student not in only):
                 continue
             if person is None:
                 who = f"{collected[student].name} ({student}): {matches.unmatched[student]}"
                 upload.notes["Handed in, but not matched in the sheet"].append(who.strip())
                 continue
-            total = standing.total
+            total = result.total
             grade = "" if total is None else points_text(total * maximum[person.id] / out_of)
-            heading, detail, write = _decide(standing, person, upload.column, grade, replace)
+            heading, detail, write = _decide(result, person, upload.column, grade, replace)
             if heading:
                 upload.notes[heading].append(f"{person.name} ({student}){detail}".strip())
             if write:
                 rows.append(sheet.upload_row(person, upload.column, grade))
                 upload.written.append(student)
         # Enrolling by email would list a student who is known only by number as missing too.
-        if not any(student.startswith(roster.UNJOINED) for student in collected):
+        if not any(student.startswith(UNJOINED) for student in collected):
             roster.enrol_sheet(book, sheet, matches)
     taken = {person.id for person in matches.rows.values()}
     for id, person in sheet.people.items():
@@ -109,16 +110,16 @@ def _column(sheet: Sheet, assignment: str, wanted: str | None) -> str:
 
 
 def _decide(
-    standing: Standing, person: Person, column: str, grade: str, replace: bool
+    result: StudentResult, person: Person, column: str, grade: str, replace: bool
 ) -> tuple[str, str, bool]:
     """What to tell the instructor, in a heading and a detail, and whether to write the row."""
     held = person.row[column]
     if held.lower() in EXEMPT:
         return "Excused or not assigned in the sheet", f": {held}", False
-    if standing.status is Status.NEEDS_MARKING:
+    if result.status is Status.NEEDS_MARKING:
         return "Needs marking in `rlcourse formgrader`", "", False
-    if standing.status is Status.NOT_GRADED:
-        return "Not graded", f": {standing.cause}", False
+    if result.status is Status.NOT_GRADED:
+        return "Not graded", f": {result.cause}", False
     if held not in ("", "-") and points_text(number(held)) == grade:
         return SAME, "", False
     if person.row["Grade can be changed"].lower() == "no":

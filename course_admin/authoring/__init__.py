@@ -1,0 +1,1 @@
+"""What is made from a source notebook: references, mutants and kits."""

@@ -1,0 +1,1 @@
+"""The `rlcourse` commands. Each imports nbgrader itself, so that `--help` is instant."""

@@ -1,0 +1,61 @@
+"""`rlcourse feedback`."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+import click
+
+from course_admin.cli.common import (
+    print_lists,
+    require_work,
+    shown_path,
+    student_option,
+)
+from course_admin.course.errors import CourseError
+
+if TYPE_CHECKING:
+    from course_admin.course.assignment import Assignment
+    from course_admin.course.folder import Course
+
+
+@click.command()
+@click.argument("names", metavar="[ASSIGNMENT]...", nargs=-1)
+@student_option
+def feedback(names: tuple[str, ...], only: tuple[str, ...]) -> None:
+    """Write each student's page under feedback/, and a zip of the fully marked for the LMS."""
+    from course_admin.course.folder import Course
+
+    course = Course.open()
+    assignments = [a for a in course.assignments(names) if names or course.students(a.name)]
+    if not assignments:
+        raise CourseError("There is no submission yet. `rlcourse collect` adds them.")
+    for assignment in assignments:
+        require_work(course, assignment, only)
+        click.echo(f"{assignment.name}")
+        give_feedback(course, assignment, only or course.students(assignment.name))
+
+
+def give_feedback(course: "Course", assignment: "Assignment", students: Collection[str]) -> None:
+    from course_admin.course.receipts import receipts
+    from course_admin.lms.returns import pack_feedback
+    from course_admin.results.feedback import write_feedback
+
+    written = write_feedback(course, assignment, students)
+    final = {student: one for student, one in written.items() if one.result.total is not None}
+    target = course.root / "upload" / f"{assignment.name}-feedback.zip"
+    unplaced = pack_feedback(target, final, receipts(course, assignment.name))
+    out = Counter(
+        str(written[student].result.status)
+        if student in written
+        else "waiting for `rlcourse grade`"
+        for student in students
+        if student not in final
+    )
+    counts = "".join(f"; {count} left out as {status}" for status, count in out.items())
+    click.echo(f"Feedback: {shown_path(target)} ({len(final) - len(unplaced)} in it{counts})")
+    click.echo(f"Pages:    {shown_path(course.folder('feedback'))}")
+    print_lists({"The LMS holds no notebook of theirs, so send the page yourself": unplaced})
+
+
+COMMANDS = [feedback]

@@ -1,0 +1,41 @@
+"""`rlcourse grade`."""
+
+import click
+
+from course_admin.cli.common import assignments_argument
+from course_admin.course.errors import CourseError
+
+
+@click.command()
+@assignments_argument
+@click.option("--jobs", "-j", type=click.IntRange(min=1), help="At once (default: all cores).")
+@click.option("--student", help="Grade this student alone.")
+@click.option("--force", is_flag=True, help="Grade unchanged submissions too.")
+def grade(names: tuple[str, ...], jobs: int | None, student: str | None, force: bool) -> None:
+    """Grade what is new or changed under submitted/, and sum up."""
+    from course_admin.course.folder import Course
+    from course_admin.grading.autograde import grade_class
+    from course_admin.results.student_results import student_results
+    from course_admin.results.summary import summary
+
+    course = Course.open()
+    course.settings.jobs = jobs or course.settings.jobs
+    classes = {
+        assignment: [s for s in course.students(assignment.name) if student in (None, s)]
+        for assignment in course.assignments(names)
+    }
+    if not any(classes.values()):
+        whose = f" of {student!r}" if student else ""
+        raise CourseError(f"There is no submission{whose} to grade. `rlcourse collect` adds them.")
+    for assignment, students in classes.items():
+        if students:
+            done = grade_class(course, assignment, students, force=force)
+            with course.gradebook() as book:
+                asked = set(students)
+                class_ = [
+                    s for s in student_results(course, book, assignment) if s.student in asked
+                ]
+            click.echo("\n".join(summary(assignment, class_, done)) + "\n")
+
+
+COMMANDS = [grade]

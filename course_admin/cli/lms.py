@@ -1,0 +1,124 @@
+"""The commands that exchange files with an LMS."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from course_admin.cli.common import (
+    print_lists,
+    require_work,
+    shown_path,
+    student_option,
+)
+from course_admin.cli.feedback import give_feedback
+from course_admin.course.errors import CourseError
+
+if TYPE_CHECKING:
+    pass
+
+SHORT_LIST = 20
+sheet_path = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("name", metavar="ASSIGNMENT")
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option("--worksheet", type=sheet_path, help="Moodle's worksheet, or Canvas's sheet.")
+@click.option(
+    "--layout",
+    type=click.Choice(["canvas", "moodle", "plain"], case_sensitive=False),
+    help="Where the download is from (default: told by its file names).",
+)
+@click.option("--force", is_flag=True, help="Take a file even if newer work is here already.")
+@click.option("--max-mb", default=2000, show_default=True, help="Limit on the unpacked size.")
+@click.option("--all", "list_all", is_flag=True, help="List every file that was left, litter too.")
+def collect(
+    name: str,
+    path: Path,
+    worksheet: Path | None,
+    layout: str | None,
+    force: bool,
+    max_mb: int,
+    list_all: bool,
+) -> None:
+    """Put a Canvas or Moodle download, or a plain folder or zip, under submitted/."""
+    from course_admin.course.folder import Course
+    from course_admin.lms.bundle import BESIDE, LITTER
+    from course_admin.lms.collect import Collector
+    from course_admin.lms.sheets import read_sheet
+
+    course = Course.open()
+    (assignment,) = course.assignments((name,))
+    sheet = read_sheet(worksheet) if worksheet else None
+    result = Collector(course, assignment, force=force).collect(path, layout, sheet, max_mb)
+    left = defaultdict(list)
+    for file, cause in sorted(result.left):
+        left[cause].append(file)
+    for cause, files in left.items():
+        if cause in (LITTER, BESIDE) and len(files) > SHORT_LIST and not list_all:
+            files[SHORT_LIST:] = [f"and {len(files) - SHORT_LIST} more (--all lists them)"]
+    print_lists({f"Not collected, because {cause}": files for cause, files in left.items()})
+    groups = defaultdict(list)
+    for student, outcome in result.outcomes.items():
+        groups[outcome].append(student)
+    print_lists(
+        {
+            "Note": result.warnings,
+            "New work, with the old kept under replaced/": groups.get("replaced", []),
+            "Handed in no notebook of this assignment": groups.get("without a notebook", []),
+        }
+    )
+    counts = ", ".join(f"{len(students)} {outcome}" for outcome, students in groups.items())
+    click.echo(f"{assignment.name}, from a {result.lms.title()} download: {counts}.")
+
+
+@click.command()
+@click.argument("names", metavar="[ASSIGNMENT]...", nargs=-1)
+@click.option(
+    "--into", type=sheet_path, help="Canvas's sheet or Moodle's worksheet, left as it is."
+)
+@click.option("--column", help="The column of Canvas's sheet: its title, or the number in it.")
+@click.option("--replace", is_flag=True, help="Replace a different grade that the sheet holds.")
+@student_option
+@click.option("--to", type=click.Path(dir_okay=False, path_type=Path), help="The file to write.")
+def export(
+    names: tuple[str, ...],
+    into: Path | None,
+    column: str | None,
+    replace: bool,
+    only: tuple[str, ...],
+    to: Path | None,
+) -> None:
+    """Write grades.csv, or with --into the grades and the feedback to upload to the LMS."""
+    from course_admin.course.folder import Course
+    from course_admin.lms.sheets import read_sheet
+    from course_admin.lms.upload import SAME, assignment_for, fill
+    from course_admin.results.grades_csv import write_grades
+
+    course = Course.open()
+    if into is None:
+        if column or replace:
+            raise CourseError("--column and --replace need --into SHEET.csv.")
+        click.echo(f"Wrote {shown_path(write_grades(course, to, names, only))}")
+        return
+    if len(names) > 1:
+        raise CourseError("--into fills one assignment's column at a time. Name one.")
+    sheet = read_sheet(into)
+    assignment = course.assignments(names)[0] if names else assignment_for(course, sheet, column)
+    require_work(course, assignment, only)
+    target = to or course.root / "upload" / f"{assignment.name}-grades.csv"
+    if target.exists() and target.samefile(into):
+        raise CourseError(f"That would write over {into}. Name another file with --to.")
+    upload = fill(course, assignment, sheet, target, column=column, replace=replace, only=only)
+    same = len(upload.notes.pop(SAME, []))
+    print_lists(upload.notes)
+    click.echo(
+        f"{assignment.name}, column {upload.column!r}: {len(upload.written)} to upload, "
+        f"{same} in the sheet already.\nGrades:   {shown_path(target)}"
+    )
+    give_feedback(course, assignment, upload.written)
+
+
+COMMANDS = [collect, export]

@@ -1,0 +1,38 @@
+"""The `rlcourse` command."""
+
+import sys
+from typing import Any
+
+import click
+
+from course_admin.cli import demo, feedback, folder, formgrader, grade, lms, references, release
+from course_admin.course.errors import CourseError
+
+MODULES = [folder, demo, release, references, grade, lms, feedback, formgrader]
+COMMANDS = [command for module in MODULES for command in module.COMMANDS]
+
+
+class Commands(click.Group):
+    """Reports what a user can fix in a line or two, with no traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (CourseError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(
+    cls=Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="rl-course-pack")
+def main() -> None:
+    """Run a reinforcement-learning course: release, collect, grade and export.
+
+    All commands but `init` and `demo` work on the course folder that you are in.
+    """
+    # jsonschema loads this optional package if it can, which more than doubles our start-up time.
+    # It checks one format (IRIs), which notebooks do not use.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""A course folder: its settings, its assignments, and making one."""

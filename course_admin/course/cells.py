@@ -1,0 +1,15 @@
+"""What a cell of a source notebook says about itself."""
+
+import re
+
+from nbformat import NotebookNode
+
+MARKER = re.compile(r"^\s*#+ *Answer: *([\w-]+)", re.MULTILINE | re.IGNORECASE)
+
+
+def grade_id(cell: NotebookNode) -> str:
+    return cell.metadata.get("nbgrader", {}).get("grade_id", "")
+
+
+def points(cell: NotebookNode) -> float:
+    return float(cell.metadata.nbgrader.points)

@@ -1,0 +1,127 @@
+"""A course folder: its configuration, and where its parts are."""
+
+import os
+import re
+import shutil
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from nbgrader.api import Gradebook
+from nbgrader.coursedir import CourseDirectory
+from traitlets import TraitError
+from traitlets.config import Config, PyFileConfigLoader
+
+from course_admin.course.assignment import Assignment
+from course_admin.course.errors import CourseError
+from course_admin.course.new_course import CONFIG, template_folder
+from course_admin.course.settings import Grading
+
+
+class Course:
+    """Wraps the `CourseDirectory` that nbgrader hands its plugins. `Course.open` makes one."""
+
+    def __init__(self, coursedir: CourseDirectory, config: Config | None = None) -> None:
+        self.coursedir = coursedir
+        # nbgrader makes its `coursedir` before it reads the configuration: ask the application.
+        self.config: Config = config or (coursedir.parent or coursedir).config
+        self.root = Path(coursedir.root).resolve()
+        self._assignments: dict[str, Assignment] = {}
+
+    @classmethod
+    def open(cls, start: Path | None = None) -> "Course":
+        """The course at or above `start`. Unlike nbgrader, stop if its configuration is broken."""
+        start = (start or Path.cwd()).resolve()
+        root = next((p for p in (start, *start.parents) if (p / CONFIG).is_file()), None)
+        if root is None:
+            raise CourseError(
+                f"{start} is not a course folder: it has no {CONFIG}. "
+                "Make one with `rlcourse init DIR`."
+            )
+        config, wanted = _read_config(root), _read_config(template_folder())
+        for section, entries in wanted.items():
+            for key, value in entries.items():
+                if key.endswith("_class") and config[section].get(key) != value:
+                    raise CourseError(f"{CONFIG} must set c.{section}.{key} = {value!r}")
+        config.CourseDirectory.root = str(root)
+        try:
+            course = cls(CourseDirectory(config=config))
+        except TraitError as error:
+            raise CourseError(f"{CONFIG}: {error}") from None
+        _ = course.settings
+        return course
+
+    @cached_property
+    def settings(self) -> Grading:
+        known = Grading.class_own_traits(config=True)
+        for name in self.config.Grading.keys() - known.keys():
+            raise CourseError(f"{CONFIG}: c.Grading has no {name}, only {', '.join(known)}")
+        try:
+            settings = Grading(config=self.config)
+        except TraitError as error:
+            raise CourseError(f"{CONFIG}: {error}") from None
+        if settings.jobs == 0:
+            raise CourseError(f"{CONFIG}: c.Grading.jobs must not be 0")
+        return settings
+
+    def folder(self, step: str, assignment: str = ".", student: str = ".") -> Path:
+        """nbgrader's folder for a step: source, release, submitted, autograded or feedback."""
+        directory = getattr(self.coursedir, f"{step}_directory")
+        return self.root / self.coursedir.format_path(directory, student, assignment)
+
+    def assignment_names(self) -> list[str]:
+        folders = self.folder("source").glob("*/")
+        return sorted(f.name for f in folders if (f / f"{f.name}.ipynb").is_file())
+
+    def assignment(self, name: str) -> Assignment:
+        if name not in self._assignments:
+            if name not in (names := self.assignment_names()):
+                listed = ", ".join(names) or f"none in {self.folder('source')}"
+                raise CourseError(f"There is no assignment {name!r}. This course has {listed}.")
+            path = self.folder("source", name) / f"{name}.ipynb"
+            self._assignments[name] = Assignment(path, self.root, self.config)
+        return self._assignments[name]
+
+    def assignments(self, names: tuple[str, ...] = ()) -> list[Assignment]:
+        """The named assignments, or all of them. A shell's trailing slash does no harm."""
+        return [self.assignment(name.rstrip("/")) for name in names or self.assignment_names()]
+
+    def students(self, assignment: str) -> list[str]:
+        """Who has a folder for this assignment under `submitted/`."""
+        folders = self.folder("submitted").glob("*/")
+        return sorted(
+            f.name
+            for f in folders
+            if not f.name.startswith(".") and self.folder("submitted", assignment, f.name).is_dir()
+        )
+
+    def autograded_notebook(self, assignment: str, student: str) -> Path:
+        return self.folder("autograded", assignment, student) / f"{assignment}.ipynb"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep out any other run that collects or grades."""
+        try:
+            with FileLock(self.root / ".grading.lock", timeout=0):
+                yield
+        except Timeout:
+            raise CourseError("This course is being graded or collected. Let that end.") from None
+
+    def gradebook(self) -> Gradebook:
+        # To make a new one nbgrader runs `alembic`, which needs this environment on the PATH.
+        if not shutil.which("alembic"):
+            os.environ["PATH"] = os.pathsep.join(
+                [*os.get_exec_path(), sysconfig.get_path("scripts")]
+            )
+        return Gradebook(self.coursedir.db_url, self.coursedir.course_id or "default_course")
+
+
+def _read_config(folder: Path) -> Config:
+    try:
+        return PyFileConfigLoader(CONFIG, path=str(folder)).load_config()
+    except Exception as error:
+        cause = re.sub(r"\s+", " ", f"{type(error).__name__}: {error}")
+        raise CourseError(f"{folder / CONFIG} is broken: {cause}") from None

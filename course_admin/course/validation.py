@@ -1,0 +1,42 @@
+"""The rules that a source notebook has to meet."""
+
+import re
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from nbgrader.utils import is_task
+
+from course_admin.course.cells import MARKER, grade_id
+
+if TYPE_CHECKING:
+    from course_admin.course.assignment import Assignment
+
+
+def validate(assignment: "Assignment") -> None:
+    """Refuse what would leak a solution, or score the wrong thing."""
+    cells = assignment.released.cells
+    checks = [name for t in assignment.tests for name in t.visible_checks + t.hidden_checks]
+    for kind, names in (("check", checks), ("cell id", filter(None, map(grade_id, cells)))):
+        for name, count in Counter(names).items():
+            if count > 1 or not re.fullmatch(r"[\w-]+", name):
+                raise ValueError(f"the {kind} {name!r} must be one word, and used once")
+    for cell in assignment.source.cells:
+        # nbgrader drops an END line that has no BEGIN, and releases what is above it.
+        for region in ("SOLUTION", "HIDDEN TESTS"):
+            if cell.source.count(f"BEGIN {region}") != cell.source.count(f"END {region}"):
+                raise ValueError(
+                    f"a BEGIN {region} in cell {cell.get('id')} is missing or misspelt"
+                )
+    for cell in cells:
+        if is_task(cell):
+            raise ValueError(f"make the task {grade_id(cell)} a manually graded answer")
+        if re.search(r"(?im)^\W*(begin|end)\s+(solution|hidden\s+test)s?\W*$", cell.source):
+            raise ValueError(f"a BEGIN or END line in cell {cell.get('id')} is misspelt")
+    for name, cell in assignment.stubs.items():
+        if cell.cell_type == "code" and name not in MARKER.findall(cell.source):
+            raise ValueError(
+                f"answer {name} needs the line `# Answer: {name}` outside its solution markers"
+            )
+    for test in assignment.tests:
+        if not test.hidden_checks:
+            raise ValueError(f'test {test.id} needs a hidden `check("name", ...)`')

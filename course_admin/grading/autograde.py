@@ -1,0 +1,74 @@
+"""Grades a class. `rlcourse grade`, `nbgrader autograde` and Formgrader's button all come here."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+
+from tqdm import tqdm
+
+from course_admin.course.assignment import Assignment
+from course_admin.course.errors import CourseError, NotGraded
+from course_admin.course.folder import Course
+from course_admin.grading import gradebook, submission
+from course_admin.grading.answers import Work
+from course_admin.grading.gradebook import Ledger, Record
+from course_admin.grading.marking import Marks, mark_all, require_full_marks
+from course_admin.grading.storing import Job, store
+from course_admin.sandbox.pool import KernelPool
+
+
+def grade_class(
+    course: Course,
+    assignment: Assignment,
+    students: Sequence[str],
+    *,
+    force: bool = False,
+    trusted: bool = False,
+) -> dict[str, Record]:
+    """Grade those of `students` whose work or tests changed. Return what was found for each."""
+    with KernelPool(course, trusted=trusted) as pool, course.locked(), course.gradebook() as book:
+        if assignment.name not in {entry.name for entry in book.assignments if entry.notebooks}:
+            raise CourseError(f"Release it first: `rlcourse release {assignment.name}`.")
+        known = gradebook.records(book, assignment.name)
+        graded = gradebook.grades(book, assignment.name).keys()
+        jobs = []
+        for student in students:
+            record = Record(submission.fingerprint(course, assignment, student))
+            before = known.get(student) if student in graded and not force else None
+            if not _is_current(course, assignment, student, before, record.fingerprint):
+                jobs.append(_read(course, assignment, Job(student, record)))
+        readable = [job.work for job in jobs if not job.record.cause]
+        results: Iterator[Marks] = iter([])
+        if jobs:
+            results = mark_all(pool, assignment, [Work.of(assignment.solutions), *readable])
+            require_full_marks(assignment, next(results))
+            gradebook.save_cells(book, assignment)
+        ledger = Ledger(book, assignment.name)
+        withdrawn = (known.keys() & graded) - set(course.students(assignment.name))
+        for student in withdrawn | ({job.student for job in jobs} & graded):
+            ledger.clear(student)
+            for step in ("autograded", "feedback"):
+                shutil.rmtree(course.folder(step, assignment.name, student), ignore_errors=True)
+        ledger.commit()
+        for job in tqdm(jobs, assignment.name, unit="notebook", disable=None if jobs else True):
+            store(course, assignment, ledger, job, None if job.record.cause else next(results))
+        next(results, None)  # lets joblib finish
+    return {job.student: job.record for job in jobs}
+
+
+def _is_current(
+    course: Course, assignment: Assignment, student: str, before: Record | None, fingerprint: str
+) -> bool:
+    return bool(
+        before
+        and before.fingerprint == fingerprint
+        and before.limits in ("", course.settings.limits())
+        and course.autograded_notebook(assignment.name, student).is_file()
+    )
+
+
+def _read(course: Course, assignment: Assignment, job: Job) -> Job:
+    try:
+        job.record.file, job.work = submission.read_work(course, assignment, job.student)
+    except NotGraded as cause:
+        job.record.cause = str(cause)
+    return job

@@ -1,0 +1,73 @@
+"""Stores one submission's result: its graded notebook, its scores and its record."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+
+from nbgrader.utils import is_grade
+
+from course_admin.course.assignment import Assignment
+from course_admin.course.cells import grade_id, points
+from course_admin.course.folder import Course
+from course_admin.course.statements import binds, owner, reads
+from course_admin.grading import submission
+from course_admin.grading.answers import Work
+from course_admin.grading.gradebook import Ledger, Record
+from course_admin.grading.graded_notebook import graded_notebook
+from course_admin.grading.marking import Marks
+
+
+@dataclass
+class Job:
+    """A submission that needs grading."""
+
+    student: str
+    record: Record
+    work: Work = field(default_factory=Work)
+
+
+def store(
+    course: Course, assignment: Assignment, ledger: Ledger, job: Job, marks: Marks | None
+) -> None:
+    """The record goes in last, so a run that is killed half way does this student again."""
+    record, work = job.record, job.work
+    folder = course.folder("submitted", assignment.name, job.student)
+    # Where no answer can be read, a mark is about the files as a whole.
+    files = [] if marks else [submission.files_digest(course, folder)]
+    unanswered = assignment.stubs.keys() - work.answers.keys() if marks else set()
+    scores: dict[str, float] = {}
+    for cell in filter(is_grade, assignment.released.cells):
+        name = grade_id(cell)
+        if marks and name in marks.tests:
+            scores[name] = points(cell) if marks.tests[name].passed else 0
+        elif marks and (name in unanswered or not points(cell)):
+            scores[name] = 0
+        about = _answers_behind(assignment, name, work) if marks else files
+        # A mark for a question that now has no points waits, in case the points come back.
+        record.answers[name] = hashlib.sha256(ascii((about, points(cell) > 0)).encode()).hexdigest()
+    if marks:
+        record.failed, record.mistakes = marks.failed, marks.mistakes
+    if not marks or marks.stopped:
+        record.limits = course.settings.limits()
+    heading = f"Graded from {record.file}" if marks else f"Not graded: {record.cause}"
+    path = course.autograded_notebook(assignment.name, job.student)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    text = json.dumps(graded_notebook(assignment, heading, work, marks), ensure_ascii=False)
+    path.write_text(text, encoding="utf-8", errors="replace")
+    ledger.store(job.student, record, scores, unanswered, submission.timestamp(folder))
+    ledger.commit()
+
+
+def _answers_behind(assignment: Assignment, name: str, work: Work) -> list[str]:
+    """The student's text or code that a mark on the cell `name` is about."""
+    if name in assignment.stubs:
+        return work.answers.get(name, [])
+    code = [
+        piece
+        for answer in assignment.answers_tested[name]
+        for piece in work.answers.get(answer, [])
+    ]
+    helpers = [piece for pieces in work.helpers.values() for piece in pieces]
+    while used := [h for h in helpers if not binds(h) or set(map(owner, binds(h))) & reads(*code)]:
+        code, helpers = code + used, [h for h in helpers if h not in used]
+    return [piece.strip() for piece in code]

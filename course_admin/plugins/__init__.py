@@ -1,0 +1,1 @@
+"""All that nbgrader and Formgrader call."""

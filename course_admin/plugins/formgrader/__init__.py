@@ -1,0 +1,1 @@
+"""Our Jupyter server for nbgrader's Formgrader."""

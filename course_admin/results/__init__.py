@@ -1,0 +1,1 @@
+"""What is made from the gradebook: feedback, summaries and sheets."""

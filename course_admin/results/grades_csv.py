@@ -1,0 +1,43 @@
+"""`grades.csv`: one row for each student and assignment."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from course_admin.course.errors import CourseError
+from course_admin.course.folder import Course
+from course_admin.course.receipts import receipts
+from course_admin.results.people import UNJOINED, full_name
+from course_admin.results.student_results import Status, student_results
+from course_admin.results.tables import points_text, spreadsheet_text, write_table
+
+TITLES = "assignment student name email status autograded manual total maximum late cause"
+
+
+def write_grades(
+    course: Course,
+    target: Path | None = None,
+    names: tuple[str, ...] = (),
+    only: Collection[str] = (),
+) -> Path:
+    """Write the named assignments, or those that anyone has handed in."""
+    names = names or tuple(name for name in course.assignment_names() if course.students(name))
+    rows = [TITLES.split()]
+    with course.gradebook() as book:
+        people = {s.id: (full_name(s), s.email or "") for s in book.students}
+        for assignment in course.assignments(names) if names else []:
+            collected, maximum = receipts(course, assignment.name), assignment.total_points
+            for result in student_results(course, book, assignment):
+                student = result.student
+                # Moodle's number for another assignment is no student of this one.
+                stray = result.status is Status.MISSING and student.startswith(UNJOINED)
+                if stray or (only and student not in only):
+                    continue
+                late = collected[student].late if student in collected else None
+                about = [assignment.name, student, *people.get(student, ("", "")), result.status]
+                figures = [result.autograded, result.manual, result.total, maximum]
+                notes = [{True: "yes", False: "no", None: ""}[late], spreadsheet_text(result.cause)]
+                rows.append([*map(spreadsheet_text, about), *map(points_text, figures), *notes])
+    for student in set(only) - {row[1] for row in rows}:
+        raise CourseError(f"There is no student {student!r} to export. grades.csv lists the ids.")
+    write_table(target := target or course.root / "grades.csv", rows)
+    return target

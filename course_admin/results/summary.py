@@ -1,0 +1,56 @@
+"""What `rlcourse grade` prints at the end."""
+
+import statistics
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from course_admin.course.assignment import Assignment
+from course_admin.results.student_results import Status, StudentResult
+from course_admin.results.terminal import listing
+
+BAR_WIDTH = 30
+
+
+def summary(
+    assignment: Assignment, class_: list[StudentResult], done: Collection[str]
+) -> Iterator[str]:
+    """`done` are the students whom this run graded. The figures cover all of `class_`."""
+    refused = [s for s in class_ if s.status is Status.NOT_GRADED]
+    scored = [s for s in class_ if s.autograded is not None]
+    fresh = sum(s.student in done for s in scored)
+    counts = f"{fresh} graded, {len(scored) - fresh} unchanged, {len(refused)} not graded"
+    yield f"{assignment.name}: {counts}"
+    yield from _section("Not graded", [f"{s.student}: {s.cause}" for s in refused])
+    records = {s.student: s.record for s in scored if s.record}
+    usual = ("", f"{assignment.name}.ipynb")
+    renamed = [f"{student}: {r.file}" for student, r in records.items() if r.file not in usual]
+    yield from _section("Graded from a file of another name", renamed)
+    if scores := [s.autograded or 0 for s in scored]:
+        yield from _spread(scores, assignment.autograded_points)
+    failed = Counter(name for record in records.values() for name in record.failed)
+    yield from _section("Tests most often failed", _counted(failed, 5))
+    mistakes = Counter(name for record in records.values() for name in record.mistakes)
+    yield from _section("Known mistakes", _counted(mistakes))
+    if waiting := sum(s.status is Status.NEEDS_MARKING for s in class_):
+        yield f"\nTo be marked by you: {waiting}. Run `rlcourse formgrader`."
+
+
+def _spread(scores: list[float], total: float) -> Iterator[str]:
+    yield (
+        f"\nAutograded points, of {total:g}: lowest {min(scores):g}, "
+        f"median {statistics.median(scores):g}, highest {max(scores):g}"
+    )
+    labels = ["under 20%", "20-39%", "40-59%", "60-79%", "80-99%", "full marks"]
+    bins = Counter(min(int(5 * score / total), 5) if total else 5 for score in scores)
+    for index, label in enumerate(labels):
+        bar = "#" * -(-BAR_WIDTH * bins[index] // len(scores))
+        yield f"  {label:>10} {bins[index]:4} {bar}".rstrip()
+
+
+def _counted(counts: Counter[str], most: int | None = None) -> list[str]:
+    return [f"{count:4}  {name}" for name, count in counts.most_common(most)]
+
+
+def _section(title: str, lines: list[str]) -> Iterator[str]:
+    if lines:
+        yield f"\n{listing(title, lines)}"

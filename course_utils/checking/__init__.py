@@ -1,0 +1,1 @@
+"""The machinery behind `check`. A student need not read it."""

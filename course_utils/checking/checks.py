@@ -1,0 +1,151 @@
+"""`check`: runs a student's code on some cases, publishes the values and explains a mismatch."""
+
+import io
+import os
+import sys
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+import numpy as np
+
+from course_utils import files
+from course_utils.checking.comparison import MAX_NUMBERS, Observed, difference, judge
+from course_utils.checking.explanations import Problem, describe
+
+MIME_TYPE = "application/x-course-check"
+VALID = "is one of the options"
+MAX_PRINTED = 4000  # characters of a student's prints that one check shows
+
+# A case yields, step by step, what it did in words and the values to compare.
+Case = Iterable[tuple[str, Mapping[str, Any]]]
+
+
+def check(name: str, *cases: Case) -> None:
+    """Play the cases, and compare all that they yield with the reference `name`.
+
+    Write a case as a generator: the student's code then runs inside `check`, which can explain its
+    errors, and leaves no variable behind.
+    """
+    collecting = files.MODE in os.environ
+    if os.environ.get("NBGRADER_EXECUTION") == "autograde" and not collecting:
+        raise Problem(
+            "Stock nbgrader cannot score this notebook. Run it from the course folder, and fix "
+            "any error that it logs about nbgrader_config.py."
+        )
+    with redirect_stdout(_Excerpt()) as printed, np.errstate(all="ignore"):
+        observed = _observe(name, cases)
+    print(printed.getvalue(), end="")
+    if collecting:
+        from IPython.display import display  # An experiment's workers start faster without it.
+
+        display({MIME_TYPE: observed.to_json()}, raw=True)
+        return
+    folder = files.reference_folder()
+    if (folder / "hidden" / f"{name}.npy").exists():  # only in the instructor's folder
+        folder /= "hidden"
+    verdict = judge(observed, folder)
+    if not verdict.passed:
+        raise Problem(verdict.message)
+    if all(key.endswith(VALID) for key in observed.values):
+        print("Answered. Whether it is right is decided when you are graded.")
+    else:
+        print(f"{name}: passed, {len(cases)} case{'s' * (len(cases) != 1)}")
+
+
+def expect(about: str, label: str, actual: Any, expected: np.ndarray) -> None:
+    """Stop with an explanation unless an experiment's result matches. It carries no points."""
+    if wrong := difference(label, _as_numbers(label, actual), expected):
+        raise Problem(f"{about}\n  {wrong}\n  The checks above will show you which step is wrong.")
+
+
+def expect_shape(label: str, actual: Any, shape: tuple[int, ...]) -> None:
+    """Stop with an explanation before a value of the wrong shape goes into given code."""
+    if (array := _as_numbers(label, actual)).shape != shape:
+        raise Problem(difference(label, array, np.zeros(shape)))
+
+
+def chosen(variable: str, options: Sequence[Any]) -> Case:
+    """A question's hidden case: which of the options the notebook's `variable` holds."""
+    value = getattr(sys.modules["__main__"], variable, None)
+    spellings = [_spelling(option) for option in options]
+    listed = ", ".join(map(repr, options))
+    if value is None:
+        raise Problem(f"Not answered yet. Set `{variable}` to one of {listed}, and run its cell.")
+    if _spelling(value) not in spellings:
+        raise Problem(f"`{variable}` must be one of {listed}, not {value!r:.80}.")
+    yield f"the answer is {value!r}", {"option": spellings.index(_spelling(value))}
+
+
+def answered(variable: str, options: Sequence[Any]) -> Case:
+    """A question's visible case: `variable` holds one of the options, right or not."""
+    for about, _ in chosen(variable, options):
+        yield about, {VALID: True}
+
+
+@contextmanager
+def standing_in(**names: Any) -> Iterator[None]:
+    """Replace some of the notebook's names for a while, so that one slip does not cost twice."""
+    notebook = vars(sys.modules["__main__"])
+    before = {name: notebook[name] for name in names if name in notebook}
+    notebook.update(names)
+    try:
+        yield
+    finally:
+        for name in names:
+            notebook.pop(name, None)
+        notebook.update(before)
+
+
+def _observe(name: str, cases: Sequence[Case]) -> Observed:
+    observed = Observed(name)
+    try:
+        for case_number, case in enumerate(cases, 1):
+            for step_number, (about, values) in enumerate(case, 1):
+                step = f"{case_number}.{step_number}"
+                observed.about[step] = about
+                for label, value in values.items():
+                    observed.values[f"{step} {label}"] = _as_numbers(label, value)
+    except MemoryError:
+        raise
+    except (Exception, SystemExit) as error:
+        observed.problem = describe(error)
+    finally:
+        for case in cases:  # One that was left half way must still put back what it lent.
+            if isinstance(case, Generator):
+                case.close()
+    return observed
+
+
+def _as_numbers(label: str, value: Any) -> np.ndarray:
+    """A copy of `value` as floats: later steps may change the original."""
+    if value is None:
+        raise Problem(f"{label} is None. Is a `return` or an assignment missing?")
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise Problem(f"{label} should be an array, but its rows differ in length.") from None
+    if array.dtype.kind not in "biuf":
+        raise Problem(f"{label} should hold only numbers, yours is {value!r:.80}")
+    if array.size > MAX_NUMBERS:
+        raise Problem(f"{label} is far too large: yours has shape {array.shape}.")
+    return array.astype(float)
+
+
+def _spelling(option: Any) -> float | str:
+    """100, 100.0 and "100" are one answer, and so are "B" and "b"."""
+    text = str(option).strip().casefold()
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+class _Excerpt(io.StringIO):
+    """Keeps the start of what is printed: a print in `agent_step` runs thousands of times."""
+
+    def write(self, text: str) -> int:
+        room = MAX_PRINTED - self.tell()
+        if room >= 0:
+            super().write(text if len(text) <= room else f"{text[:room]}\n[the rest is cut]\n")
+        return len(text)
