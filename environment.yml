@@ -19,7 +19,13 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
+      - gymnasium>=1.0
       - jdc>=0.0.9
+      - latex2mathml>=3.77
+      - libcst>=1.8
+      - markdown-it-py>=3
+      - mdit-py-plugins>=0.4
+      - nh3>=0.2.18
       - nbgrader>=0.9.6,<0.10
       - py-landlock>=0.1.1,<0.2; sys_platform == 'linux'
       - --editable .

@@ -7,8 +7,9 @@ import numpy as np
 from nbformat import NotebookNode
 
 from benchmarks.timing import FIRST, Cost, Row, measured, new_course, usual_notebook
+from course_admin.authoring.jupyter_kernel import Kernel
+from course_admin.course.cells import has_tag
 from course_admin.course.folder import Course
-from course_utils.checking.runner import Kernel, has_tag
 from course_utils.files import result_name
 
 

@@ -12,9 +12,9 @@ from nbgrader.api import Gradebook
 from benchmarks.timing import FIRST, Cost, Row, command, new_course, usual_notebook
 from course_admin.authoring.mistakes import known_mistakes
 from course_admin.authoring.synthetic import filled_in, hand_in
+from course_admin.course.cells import has_tag
 from course_admin.course.folder import Course
 from course_admin.results.student_results import student_results
-from course_utils.checking.runner import has_tag
 
 SMALL, LARGE = 30, 300
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import nbformat
 
 from benchmarks.timing import Row, command, measured, new_course
+from course_admin.authoring.jupyter_kernel import Kernel
 from course_admin.authoring.release import build_kit
 from course_admin.authoring.synthetic import filled_in
-from course_admin.course.cells import grade_id
+from course_admin.course.cells import grade_id, has_tag
 from course_utils import files
-from course_utils.checking.runner import Kernel, has_tag
 
 
 def rows() -> Iterator[Row]:

@@ -14,7 +14,7 @@ from course_admin.course.folder import Course
 from course_admin.course.statements import split_magic
 from course_admin.grading.answers import Work
 from course_admin.grading.marking import mark_all, require_full_marks
-from course_admin.sandbox.pool import KernelPool
+from course_admin.sandbox.pool import Sandbox
 
 OPERATORS: dict[type, list[type]] = {
     ast.Add: [ast.Sub, ast.Mult],
@@ -50,7 +50,7 @@ def run_mutants(course: Course, assignment: Assignment) -> tuple[int, list[Mutan
     works = [Work.of(solution), *(Work.of(solution | {m.answer: m.source}) for m in mutants)]
     course.settings.cpu_seconds = CPU_SECONDS
     unseen, survivors = [], []
-    with KernelPool(course, trusted=True) as pool:
+    with Sandbox(course, trusted=True) as pool:
         results = mark_all(pool, assignment, works)
         require_full_marks(assignment, next(results))
         for marks, mutant in zip(results, tqdm(mutants, unit="mutant", disable=None), strict=True):

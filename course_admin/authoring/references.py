@@ -9,17 +9,19 @@ import numpy as np
 from nbgrader.utils import is_grade
 from tqdm import tqdm
 
+from course_admin.authoring.jupyter_kernel import Kernel
 from course_admin.authoring.mistakes import Variant, known_mistakes
 from course_admin.course.assignment import Assignment
+from course_admin.course.cells import has_tag
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
 from course_admin.grading.answers import Work
 from course_admin.grading.marking import Marks, mark_all
-from course_admin.sandbox.pool import KernelPool, copy_files
+from course_admin.sandbox.pool import Sandbox, copy_files
 from course_utils import files
 from course_utils.checking.comparison import Observed, judge, load_values, same, save_values
 from course_utils.checking.explanations import Problem
-from course_utils.checking.runner import Kernel, Stopped, has_tag
+from course_utils.checking.runner import Stopped
 
 
 def update_references(
@@ -27,7 +29,7 @@ def update_references(
 ) -> list[Path]:
     """Return the files that differ from what the notebooks give. If `write`, replace them."""
     folders = [Path("data"), *(Path("correct_npy", a.name) for a in assignments)]
-    with tempfile.TemporaryDirectory() as temporary, KernelPool(course, trusted=True) as pool:
+    with tempfile.TemporaryDirectory() as temporary, Sandbox(course, trusted=True) as pool:
         staging = Path(temporary).resolve()
         for folder in folders:
             (staging / folder).mkdir(parents=True)
@@ -63,7 +65,7 @@ def _run_instructor_cells(assignment: Assignment) -> None:
                     raise CourseError(f"{assignment.name}, cell {cell.get('id')}: {error}")
 
 
-def _record_tests(pool: KernelPool, assignment: Assignment, mistakes: list[Variant]) -> None:
+def _record_tests(pool: Sandbox, assignment: Assignment, mistakes: list[Variant]) -> None:
     works = [Work.of(assignment.solutions), *(Work.of(mistake.answers) for mistake in mistakes)]
     solution, *results = mark_all(pool, assignment, works, judge=False)
     for outcome in solution.outcomes.values():

@@ -12,12 +12,12 @@ from nbgrader.preprocessors import ComputeChecksums, LockCells
 
 import course_utils
 from course_admin.course.assignment import Assignment
+from course_admin.course.cells import has_tag
 from course_admin.course.folder import Course
 from course_admin.grading import gradebook
 from course_admin.grading.answers import Work
 from course_admin.grading.marking import mark, require_full_marks
-from course_admin.sandbox.pool import KernelPool, copy_files
-from course_utils.checking.runner import has_tag
+from course_admin.sandbox.pool import Sandbox, copy_files
 
 KIT_FILES = Path(__file__).parent / "kit_files"
 
@@ -26,7 +26,7 @@ def release(
     course: Course, assignments: Sequence[Assignment], *, record: bool = True
 ) -> list[Path]:
     """Make the kits and their zips, and return the zips. Nothing changes until all are built."""
-    with KernelPool(course, trusted=True) as pool:
+    with Sandbox(course, trusted=True) as pool:
         for assignment in assignments:
             require_full_marks(assignment, mark(pool, assignment, Work.of(assignment.solutions)))
     zips = []

@@ -9,8 +9,8 @@ import nbformat
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from course_admin.course.cells import has_tag
 from course_admin.course.new_course import template_folder
-from course_utils.checking.runner import has_tag
 
 
 @cache

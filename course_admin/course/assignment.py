@@ -13,14 +13,14 @@ from nbgrader.preprocessors import ClearHiddenTests
 from nbgrader.utils import is_grade, is_solution
 from traitlets.config import Config
 
-from course_admin.course.cells import grade_id, points
+from course_admin.course.cells import grade_id, has_tag, points
 from course_admin.course.errors import CourseError
 from course_admin.course.own_files import own_files
 from course_admin.course.statements import binds, owner, statements
 from course_admin.course.stripping import released_notebook
 from course_admin.course.validation import validate
-from course_utils.checking.runner import has_tag
 
+TITLE = re.compile(r"^# Test: *(.+)", re.MULTILINE)
 CHECK_NAME = re.compile(r"""^[^#\n]*?\bcheck\(\s*["']([^"']+)["']""", re.MULTILINE)
 
 
@@ -41,6 +41,12 @@ class Test:
     points: float
     visible: str
     hidden: str
+
+    @property
+    def title(self) -> str:
+        """Plain words for what it tests: its `# Test: ...` comment, or else its id."""
+        comment = TITLE.search(self.visible)
+        return comment[1].strip() if comment else self.id.removeprefix("test_").replace("_", " ")
 
     @property
     def visible_checks(self) -> list[str]:
@@ -80,6 +86,11 @@ class Assignment:
     def stubs(self) -> dict[str, NotebookNode]:
         """Each answer cell as students get it, by id."""
         return {grade_id(cell): cell for cell in self.released.cells if is_solution(cell)}
+
+    def question(self, name: str) -> NotebookNode:
+        """The cell that asks for an answer: the one above it."""
+        cells = self.released.cells
+        return cells[cells.index(self.stubs[name]) - 1]
 
     @cached_property
     def definition_cells(self) -> list[NotebookNode]:

@@ -13,3 +13,7 @@ def grade_id(cell: NotebookNode) -> str:
 
 def points(cell: NotebookNode) -> float:
     return float(cell.metadata.nbgrader.points)
+
+
+def has_tag(cell: NotebookNode, tag: str) -> bool:
+    return tag in cell.get("metadata", {}).get("tags", [])

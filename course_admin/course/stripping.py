@@ -7,7 +7,7 @@ from nbgrader.preprocessors import ClearHiddenTests, ClearSolutions
 from nbgrader.utils import is_solution
 from traitlets.config import Config
 
-from course_utils.checking.runner import has_tag
+from course_admin.course.cells import has_tag
 
 
 def released_notebook(source: NotebookNode, config: Config) -> NotebookNode:

@@ -20,6 +20,12 @@ class Work:
     answers: dict[str, list[str]] = field(default_factory=dict)
     # By answer: what their other cells define for it, to run first. Under "": to run after all.
     helpers: dict[str, list[str]] = field(default_factory=dict)
+    # By written answer: the pictures pasted into it, as a cell's `attachments` holds them.
+    attachments: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
+
+    def behind(self, assignment: Assignment, name: str) -> list[str]:
+        """The student's text or code that a mark on the cell `name` is about."""
+        return _answers_behind(assignment, name, self)
 
     @classmethod
     def of(cls, sources: Mapping[str, str]) -> "Work":
@@ -187,3 +193,18 @@ def _written_answer(assignment: Assignment, name: str, cells: list[Cell]) -> str
         if kept := [part for part in dict.fromkeys(parts) if part not in ("", stub.source.strip())]:
             return "\n\n".join(kept)
     return ""
+
+
+def _answers_behind(assignment: Assignment, name: str, work: Work) -> list[str]:
+    """The student's text or code that a mark on the cell `name` is about."""
+    if name in assignment.stubs:
+        return work.answers.get(name, [])
+    code = [
+        piece
+        for answer in assignment.answers_tested[name]
+        for piece in work.answers.get(answer, [])
+    ]
+    helpers = [piece for pieces in work.helpers.values() for piece in pieces]
+    while used := [h for h in helpers if not binds(h) or set(map(owner, binds(h))) & reads(*code)]:
+        code, helpers = code + used, [h for h in helpers if h not in used]
+    return [piece.strip() for piece in code]

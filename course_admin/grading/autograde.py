@@ -13,7 +13,7 @@ from course_admin.grading.answers import Work
 from course_admin.grading.gradebook import Ledger, Record
 from course_admin.grading.marking import Marks, mark_all, require_full_marks
 from course_admin.grading.storing import Job, store
-from course_admin.sandbox.pool import KernelPool
+from course_admin.sandbox.pool import Sandbox
 
 
 def grade_class(
@@ -25,7 +25,7 @@ def grade_class(
     trusted: bool = False,
 ) -> dict[str, Record]:
     """Grade those of `students` whose work or tests changed. Return what was found for each."""
-    with KernelPool(course, trusted=trusted) as pool, course.locked(), course.gradebook() as book:
+    with Sandbox(course, trusted=trusted) as pool, course.locked(), course.gradebook() as book:
         if assignment.name not in {entry.name for entry in book.assignments if entry.notebooks}:
             raise CourseError(f"Release it first: `rlcourse release {assignment.name}`.")
         known = gradebook.records(book, assignment.name)

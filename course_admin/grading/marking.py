@@ -11,7 +11,7 @@ from course_admin.course.assignment import Assignment, Test
 from course_admin.course.cells import grade_id
 from course_admin.course.errors import CourseError
 from course_admin.grading.answers import Work
-from course_admin.sandbox.pool import KernelPool, LimitedKernel
+from course_admin.sandbox.pool import LimitedKernel, Sandbox
 from course_utils.checking.comparison import Verdict
 from course_utils.checking.runner import Outcome, Stopped
 
@@ -26,6 +26,8 @@ class TestResult:
     hidden: Outcome = field(default_factory=Outcome)
     visible_verdicts: list[Verdict] = field(default_factory=list)
     hidden_verdicts: list[Verdict] = field(default_factory=list)  # none if a visible check failed
+    held: str = ""  # why the grader cannot tell, so that a person has to
+    follow_through: bool = False  # it passed with the solution in place of an earlier answer
 
     @property
     def passed(self) -> bool:
@@ -41,8 +43,13 @@ class Marks:
     stopped: bool  # some cell crashed, or met a limit
 
     @property
+    def held(self) -> dict[str, str]:
+        """The tests that have no score, each with the cause."""
+        return {name: result.held for name, result in self.tests.items() if result.held}
+
+    @property
     def failed(self) -> list[str]:
-        return [name for name, result in self.tests.items() if not result.passed]
+        return [name for name, test in self.tests.items() if not (test.passed or test.held)]
 
     @property
     def mistakes(self) -> list[str]:
@@ -53,7 +60,7 @@ class Marks:
 class Session(ExitStack):
     """Runs cells one after another. One that takes the kernel down costs only itself."""
 
-    def __init__(self, pool: KernelPool, assignment: Assignment) -> None:
+    def __init__(self, pool: Sandbox, assignment: Assignment) -> None:
         super().__init__()
         self.pool, self.assignment = pool, assignment
         self.kernel: LimitedKernel | None = None
@@ -93,7 +100,7 @@ class Session(ExitStack):
         self.kernel, self.stopped = None, True
 
 
-def mark(pool: KernelPool, assignment: Assignment, work: Work, *, judge: bool = True) -> Marks:
+def mark(pool: Sandbox, assignment: Assignment, work: Work, *, judge: bool = True) -> Marks:
     """Run all definitions, then every visible test, and only then the hidden cases.
 
     So nothing that a student is shown can depend on a hidden case.
@@ -113,7 +120,7 @@ def mark(pool: KernelPool, assignment: Assignment, work: Work, *, judge: bool = 
 
 
 def mark_all(
-    pool: KernelPool, assignment: Assignment, works: Iterable[Work], *, judge: bool = True
+    pool: Sandbox, assignment: Assignment, works: Iterable[Work], *, judge: bool = True
 ) -> Iterator[Marks]:
     """Mark on all cores, in order. Threads will do: the kernels do the work."""
     # When an error ends the run, joblib would add advice about the results that went unused.

@@ -9,7 +9,6 @@ from nbgrader.utils import is_grade
 from course_admin.course.assignment import Assignment
 from course_admin.course.cells import grade_id, points
 from course_admin.course.folder import Course
-from course_admin.course.statements import binds, owner, reads
 from course_admin.grading import submission
 from course_admin.grading.answers import Work
 from course_admin.grading.gradebook import Ledger, Record
@@ -42,7 +41,7 @@ def store(
             scores[name] = points(cell) if marks.tests[name].passed else 0
         elif marks and (name in unanswered or not points(cell)):
             scores[name] = 0
-        about = _answers_behind(assignment, name, work) if marks else files
+        about = work.behind(assignment, name) if marks else files
         # A mark for a question that now has no points waits, in case the points come back.
         record.answers[name] = hashlib.sha256(ascii((about, points(cell) > 0)).encode()).hexdigest()
     if marks:
@@ -56,18 +55,3 @@ def store(
     path.write_text(text, encoding="utf-8", errors="replace")
     ledger.store(job.student, record, scores, unanswered, submission.timestamp(folder))
     ledger.commit()
-
-
-def _answers_behind(assignment: Assignment, name: str, work: Work) -> list[str]:
-    """The student's text or code that a mark on the cell `name` is about."""
-    if name in assignment.stubs:
-        return work.answers.get(name, [])
-    code = [
-        piece
-        for answer in assignment.answers_tested[name]
-        for piece in work.answers.get(answer, [])
-    ]
-    helpers = [piece for pieces in work.helpers.values() for piece in pieces]
-    while used := [h for h in helpers if not binds(h) or set(map(owner, binds(h))) & reads(*code)]:
-        code, helpers = code + used, [h for h in helpers if h not in used]
-    return [piece.strip() for piece in code]

@@ -99,7 +99,7 @@ class LimitedKernel(Kernel):
 class ForkedKernel(LimitedKernel):
     """A kernel from `launcher.py`."""
 
-    def __init__(self, scratch: Path, pool: "KernelPool") -> None:
+    def __init__(self, scratch: Path, pool: "Sandbox") -> None:
         super().__init__(scratch, pool.limits)
         self.pool = pool
 
@@ -158,7 +158,7 @@ class ForkedKernel(LimitedKernel):
         return ""
 
 
-class KernelPool:
+class Sandbox:
     """Makes kernels, for any number of threads. `trusted` code is the course's own."""
 
     def __init__(self, course: Course, *, trusted: bool = False) -> None:

@@ -21,6 +21,21 @@ MAX_PRINTED = 4000  # characters of a student's prints that one check shows
 Case = Iterable[tuple[str, Mapping[str, Any]]]
 
 
+class _Notebook:
+    """`notebook.TDAgent` is whatever the notebook calls `TDAgent` at this moment."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        try:
+            return vars(sys.modules["__main__"])[name]
+        except KeyError:
+            raise NameError(f"name {name!r} is not defined", name=name) from None
+
+
+notebook: Any = _Notebook()
+
+
 def check(name: str, *cases: Case) -> None:
     """Play the cases, and compare all that they yield with the reference `name`.
 

@@ -58,7 +58,9 @@ def load_values(path: Path) -> Values:
 
 
 def _close(actual: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    return np.isclose(actual, expected, rtol=1e-6, atol=1e-8, equal_nan=True)
+    """Loose enough for float32, in which a small entry has the rounding error of the large ones."""
+    scale = np.abs(expected).max(initial=0, where=np.isfinite(expected))
+    return np.isclose(actual, expected, rtol=1e-5, atol=2e-6 * scale + 1e-6, equal_nan=True)
 
 
 def difference(label: str, actual: np.ndarray, expected: np.ndarray) -> str:

@@ -6,7 +6,7 @@ The command before handing in uses it as it is. The grader adds confinement and 
 import os
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,16 +37,13 @@ class Outcome:
     checks: dict[str, Observed] = field(default_factory=dict)
     printed: str = ""
     error: str = ""
+    pictures: list[str] = field(default_factory=list)  # PNG in base64, of a hand-marked cell
 
     def verdict(self, name: str, folder: Path) -> Verdict:
         """Judge one check. One that never ran has failed."""
         if name not in self.checks:
             return Verdict(f"{name}\n  {self.error or 'This check did not run.'}")
         return judge(self.checks[name], folder)
-
-
-def has_tag(cell: Mapping[str, Any], tag: str) -> bool:
-    return tag in cell.get("metadata", {}).get("tags", [])
 
 
 class Kernel:

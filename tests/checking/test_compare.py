@@ -13,7 +13,7 @@ from course_admin.authoring.synthetic import filled_in
 from course_admin.course.errors import NotGraded
 from course_admin.course.folder import Course
 from course_admin.grading.answers import find_work
-from course_admin.grading.graded_notebook import as_text
+from course_admin.grading.graded_notebook import literal_markdown
 from course_admin.grading.submission import read_cells
 from course_utils.checking.comparison import (
     Observed,
@@ -45,7 +45,7 @@ def test_values_survive_publishing_and_saving(tmp_path_factory, values):
 def test_one_wrong_entry_or_another_shape_is_a_difference(expected, data):
     actual, index = expected.copy(), data.draw(st.integers(0, expected.size - 1))
     actual.flat[index] += data.draw(
-        st.sampled_from([np.nan, np.inf, 1e-4 * (1 + abs(actual.flat[index]))])
+        st.sampled_from([np.nan, np.inf, 1e-4 * (1 + abs(actual).max())])
     )
     assert "should be" in difference("x", actual, expected)
     assert "should be" in difference("x", expected[None], expected)
@@ -120,6 +120,6 @@ def test_a_students_markdown_stays_text(text):
     from bs4 import BeautifulSoup
     from nbconvert.filters import markdown2html
 
-    page = BeautifulSoup(markdown2html(as_text(text)), "html.parser")
+    page = BeautifulSoup(markdown2html(literal_markdown(text)), "html.parser")
     assert [tag.name for tag in page.find_all()] == ["pre"]
     assert page.pre.text == text

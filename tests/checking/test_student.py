@@ -7,9 +7,10 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell
 
+from course_admin.authoring.jupyter_kernel import Kernel
 from course_admin.authoring.synthetic import filled_in
+from course_admin.course.cells import has_tag
 from course_utils import files
-from course_utils.checking.runner import Kernel, has_tag
 from helpers import ENVIRONMENT, FIRST, cell, replace_in, run
 
 NOTEBOOK = f"{FIRST}.ipynb"

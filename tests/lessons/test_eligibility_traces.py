@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from course_admin.course.folder import Course
 from course_admin.grading.answers import Work
 from course_admin.grading.marking import mark
-from course_admin.sandbox.pool import KernelPool
+from course_admin.sandbox.pool import Sandbox
 from course_utils import RandomStream, mean_and_error
 from helpers import CHECKOUT, cell, load_solution
 
@@ -177,7 +177,7 @@ def test_an_agent_that_never_reaches_the_goal_still_ends(nb):
 def test_a_hopeless_agent_gets_a_readable_check(old, new, words):
     answer = ASSIGNMENT.solutions["sarsa_lambda_agent"].replace(old, new)
     work = Work.of(ASSIGNMENT.solutions | {"sarsa_lambda_agent": answer})
-    with KernelPool(PACK, trusted=True) as pool:
+    with Sandbox(PACK, trusted=True) as pool:
         marks = mark(pool, ASSIGNMENT, work)
     assert not marks.stopped
     assert marks.failed == ["test_sarsa_steps", "test_sarsa_episodes", "test_cliff_runs"]

@@ -15,7 +15,7 @@ from course_admin.grading.answers import Work
 from course_admin.grading.marking import mark
 from course_admin.sandbox import confinement
 from course_admin.sandbox import pool as kernels
-from course_admin.sandbox.pool import KernelPool
+from course_admin.sandbox.pool import Sandbox
 from helpers import CHECKOUT, FIRST, configure, copy_course, results, rlcourse
 
 LACKING = confinement.why_unavailable()
@@ -34,7 +34,7 @@ def attempt(released, tmp_path_factory):
         patch.setenv("HOME", str(base / "home"))
         patch.setenv("LMS_TOKEN", "secret")
         with (
-            KernelPool(course) as pool,
+            Sandbox(course) as pool,
             pool.kernel(course.assignment(FIRST).public_files) as kernel,
         ):
             kernel.run(f"import os, socket; base = {str(base)!r}")
@@ -128,7 +128,7 @@ def test_without_confinement_only_our_own_code_runs_until_the_risk_is_accepted(c
     assert not course.folder("autograded").exists()
     assignment = course.assignment(FIRST)
     endless = assignment.solutions | {"best_in_the_end": "while True: pass"}
-    with KernelPool(course, trusted=True) as pool:
+    with Sandbox(course, trusted=True) as pool:
         assert mark(pool, assignment, Work.of(endless)).failed == ["test_best_in_the_end"]
     configure(course.root, allow_unconfined=True)
     rlcourse(course.root, "grade", "--student", "student_01")
@@ -147,7 +147,7 @@ start, began = time.process_time(), time.monotonic()
 while time.process_time() - start < 0.5: pass
 print(time.monotonic() - began > 1)
 """
-    with KernelPool(course) as pool, pool.kernel({}) as kernel:
+    with Sandbox(course) as pool, pool.kernel({}) as kernel:
         hogs = [
             subprocess.Popen([sys.executable, "-c", hog], start_new_session=True) for _ in range(5)
         ]
