@@ -1,11 +1,14 @@
-"""Builds the notebook under `autograded/`, which Formgrader shows and feedback is made from.
+"""Builds and reads the notebook under `autograded/`, for Formgrader and for feedback.
 
-It holds no solution and no hidden code. What only the marker may see is in cell metadata, which no
-page renders unless it is asked to.
+It holds no hidden code. A student's text is in a cell's source only in escaped form, so that a
+stock Formgrader is safe to show it. The text as typed, and what only the marker may see, are in
+cell metadata, which no page renders unless it is asked to.
 """
 
-import copy
 import html
+import re
+from collections.abc import Mapping
+from typing import Any
 
 from nbformat import NotebookNode
 
@@ -15,35 +18,92 @@ from course_admin.grading.answers import Work
 from course_admin.grading.marking import Marks, TestResult
 from course_utils.checking.runner import Outcome
 
-NOTE = "marker_note"
+# Keys of a cell's metadata.
+NOTE = "marker_note"  # a written answer's mark scheme, or how a test's hidden cases failed
+WRITTEN = "written_answer"  # its `text` as typed, and its `attachments`
+HELD = "held"  # why a test has no score
+FOLLOW_THROUGH = "follow_through"  # it passed with the solution in place of an earlier answer
+EXTRA = "extra_cell"  # a code cell of the student's that is not an answer's first
+
+PASSED = "Passed, hidden cases included."
+FOLLOWED_THROUGH = (
+    "Passed by follow-through: this answer is right once the mistake in an earlier answer is "
+    "corrected, so that mistake costs no points here."
+)
+HIDDEN_FAILED = "The visible cases pass, but a hidden case does not."
+WRONG_OPTION = "That is not the right option."
 
 
 def graded_notebook(
     assignment: Assignment, heading: str, work: Work, marks: Marks | None
-) -> NotebookNode:
-    notebook = copy.deepcopy(assignment.released)
-    cells = [_cell("markdown", literal_markdown(heading))]
+) -> dict[str, Any]:
+    """The released notebook with a student's work in it, to be saved as JSON and not changed."""
     outcomes = marks.outcomes if marks else {}
+    tests = {test.id: test for test in assignment.tests}
 
-    def students_cells(pieces: list[str]) -> list[NotebookNode]:
-        return [_code(code, outcomes.get(code, Outcome())) for code in pieces]
+    def extra_cells(pieces: list[str]) -> list[dict[str, Any]]:
+        return [_code(code, outcomes.get(code, Outcome()), {EXTRA: True}) for code in pieces]
 
-    for cell in notebook.cells:
-        name, more = grade_id(cell), []
-        if name in assignment.answer_names:
-            cells += students_cells(work.helpers.get(name, []))
-            first, *more = students_cells(work.answers.get(name, [cell.source]))
-            cell.update(source=first.source, outputs=first.outputs)
+    cells: list[dict[str, Any]] = [markdown_cell(literal_markdown(heading))]
+    for cell in assignment.released.cells:
+        name = grade_id(cell)
+        if name in assignment.stubs and cell.cell_type == "code":
+            first, *more = work.answers.get(name) or [cell.source]
+            cells += extra_cells(work.helpers.get(name, []))
+            cells.append(_code(first, outcomes.get(first, Outcome()), cell.metadata))
+            cells += extra_cells(more)
         elif name in assignment.stubs:
-            cell.source = literal_markdown(work.answers.get(name, [cell.source])[0])
-            cell.metadata[NOTE] = assignment.solutions[name]
+            text = "\n\n".join(work.answers.get(name, [cell.source]))
+            written = {"text": text, "attachments": work.attachments.get(name, {})}
+            metadata = {**cell.metadata, WRITTEN: written, NOTE: assignment.solutions[name]}
+            cells.append({**markdown_cell(literal_markdown(text)), "metadata": metadata})
         elif marks and name in marks.tests:
-            _show_result(cell, marks.tests[name])
-        cells += [cell, *more]
-    notebook.update(cells=cells + students_cells(work.helpers.get("", [])), nbformat_minor=5)
-    for number, cell in enumerate(notebook.cells):
-        cell.id = f"cell-{number}"
-    return notebook
+            is_question = getattr(tests[name], "is_question", False)
+            cells.append(_test(cell, marks.tests[name], is_question))
+        else:
+            cells.append(cell)
+    cells += extra_cells(work.helpers.get("", []))
+    numbered = [{**cell, "id": f"cell-{number}"} for number, cell in enumerate(cells)]
+    return {**assignment.released, "cells": numbered, "nbformat_minor": 5}
+
+
+def student_text(result: TestResult, is_question: bool) -> tuple[str, str]:
+    """What a student may be told of a test: of its visible cases, and of its hidden ones.
+
+    The first depends on no hidden case and on no solution. The second says only how the whole test
+    ended, and is empty if the first says it all.
+    """
+    failures = "\n".join(v.message for v in result.visible_verdicts if not v.passed)
+    if result.held:
+        return failures, f"Held for the instructor, with no score yet: {result.held}"
+    if result.follow_through and result.passed:
+        return failures, FOLLOWED_THROUGH
+    if result.passed:
+        return "", "That is the right option." if is_question else PASSED
+    if failures:
+        return failures, ""
+    return "", WRONG_OPTION if is_question else HIDDEN_FAILED
+
+
+def written_answer(cell: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The text and the attachments of a written answer's cell in a graded notebook."""
+    if written := cell["metadata"].get(WRITTEN):
+        return written["text"], written["attachments"]
+    # Version 0.1 kept only the escaped text.
+    return html.unescape(re.sub(r"<[^>]*>", "", "".join(cell["source"]))), {}
+
+
+def drawn_pictures(cell: Mapping[str, Any]) -> list[str]:
+    """The PNGs, in base64, that a code cell of a graded notebook drew."""
+    shown = [out for out in cell.get("outputs", []) if out["output_type"] == "display_data"]
+    return ["".join(output["data"]["image/png"]) for output in shown]
+
+
+def stream_text(cell: Mapping[str, Any], name: str) -> str:
+    """What a cell of a graded notebook shows on `stdout` or on `stderr`."""
+    return "".join(
+        "".join(out["text"]) for out in cell.get("outputs", []) if out.get("name") == name
+    )
 
 
 def literal_markdown(text: str) -> str:
@@ -52,27 +112,40 @@ def literal_markdown(text: str) -> str:
     return f'<pre style="white-space: pre-wrap; word-break: normal">{escaped}</pre>'
 
 
-def _show_result(cell: NotebookNode, result: TestResult) -> None:
-    failures = [verdict.message for verdict in result.visible_verdicts if not verdict.passed]
-    if hidden := [verdict.message for verdict in result.hidden_verdicts if not verdict.passed]:
-        cell.metadata[NOTE] = "\n".join(hidden)
-        failures = ["The visible cases pass, but a hidden case does not."]
-    passed = "" if failures else "Passed, hidden cases included."
-    cell.outputs = _streams(result.visible.printed + passed, "\n".join(failures))
+def markdown_cell(source: str) -> NotebookNode:
+    return NotebookNode(cell_type="markdown", source=source, metadata=NotebookNode())
 
 
-def _code(code: str, outcome: Outcome) -> NotebookNode:
-    outputs = _streams(outcome.printed, outcome.error)
-    return NotebookNode(_cell("code", code), outputs=outputs, execution_count=None)
+def streams(out: str, err: str) -> list[dict[str, Any]]:
+    """A code cell's outputs."""
+    texts = {"stdout": out, "stderr": err}
+    return [{"output_type": "stream", "name": n, "text": text} for n, text in texts.items() if text]
 
 
-def _cell(kind: str, source: str) -> NotebookNode:
-    return NotebookNode(cell_type=kind, source=source, metadata=NotebookNode())
+def _test(cell: NotebookNode, result: TestResult, is_question: bool) -> dict[str, Any]:
+    hidden_failures = "\n".join(v.message for v in result.hidden_verdicts if not v.passed)
+    facts = {NOTE: hidden_failures, HELD: result.held, FOLLOW_THROUGH: result.follow_through}
+    metadata = {**cell.metadata, **{key: fact for key, fact in facts.items() if fact}}
+    said = "\n".join(filter(None, student_text(result, is_question)))
+    if result.passed and not result.held:
+        outputs = streams(result.visible.printed + said, "")
+    else:
+        outputs = streams(result.visible.printed, said)
+    return {**cell, "metadata": metadata, "outputs": outputs}
 
 
-def _streams(out: str, err: str) -> list[NotebookNode]:
-    return [
-        NotebookNode(output_type="stream", name=name, text=text)
-        for name, text in (("stdout", out), ("stderr", err))
-        if text
+def _code(code: str, outcome: Outcome, metadata: Mapping[str, Any]) -> dict[str, Any]:
+    drawn = [
+        {"output_type": "display_data", "data": {"image/png": png}, "metadata": {}}
+        for png in outcome.pictures
     ]
+    return {
+        "cell_type": "code",
+        "source": code,
+        "metadata": metadata,
+        "outputs": streams(outcome.printed, outcome.error) + drawn,
+        "execution_count": None,
+    }
+
+
+_cell = lambda _, source: markdown_cell(source)  # noqa: E731

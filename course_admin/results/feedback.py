@@ -144,7 +144,7 @@ def _parts(
         if kind == "written":  # The graded notebook holds it as escaped HTML.
             source = html.unescape(re.sub(r"<[^>]*>", "", source))
         streams: dict[str, str] = defaultdict(str)
-        for output in cell.get("outputs", []):
+        for output in (o for o in cell.get("outputs", []) if "name" in o):
             streams[output["name"]] += "".join(output["text"])
         lost = bool(grade and not grade.needs_manual_grade and grade.score < out_of)
         score = _score(grade, out_of) if grade else ""
