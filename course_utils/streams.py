@@ -22,8 +22,9 @@ class RandomStream:
     """
 
     def __init__(self, seed: Any = None) -> None:
-        self._numpy = np.random.RandomState(seed)
-        self._bits: Any = self._numpy._bit_generator
+        self._bits: Any = np.random.MT19937()
+        self._numpy = np.random.RandomState(self._bits)
+        self._numpy.seed(seed)  # `MT19937(seed)` would give other numbers.
         self._rewind: tuple[Any, Any] | None = None
         self._next_word: Callable[[], int] = chain.from_iterable(self._stocks()).__next__
 
