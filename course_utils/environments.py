@@ -34,11 +34,12 @@ def finite_number(settings: Info, name: str) -> float:
 
 
 class RandomWalkEnvironment(BaseEnvironment):
-    """States in a row, between a terminal that pays -1 on the left and one that pays +1.
+    """States in a row, between a terminal on the left and one on the right.
 
     Action 0 jumps left and action 1 right, by 1 to `max_jump` states, each as likely as the next.
     Settings: `num_states` (500), `start_state` (the middle), `left_terminal_state` (0),
-    `right_terminal_state` (just past the last state), `max_jump` (100) and `seed`.
+    `right_terminal_state` (just past the last state), `max_jump` (100), `left_reward` (-1),
+    `right_reward` (1) and `seed`. Only the terminals pay.
     """
 
     def env_init(self, env_info: Info) -> None:
@@ -48,7 +49,10 @@ class RandomWalkEnvironment(BaseEnvironment):
         self.right_terminal_state = right = left + size + 1
         rest = {"start_state": (left + right) // 2, "right_terminal_state": right}
         defaults = {"num_states": size, "left_terminal_state": left, "max_jump": 100, "seed": None}
-        settings = read_settings(env_info, defaults | rest)
+        rewards = {"left_reward": -1, "right_reward": 1}
+        settings = read_settings(env_info, defaults | rest | rewards)
+        self.left_reward = finite_number(settings, "left_reward")
+        self.right_reward = finite_number(settings, "right_reward")
         self.start_state = whole_number(settings, "start_state", left + 1)
         self.max_jump = whole_number(settings, "max_jump", 1)
         if settings["right_terminal_state"] != right:
@@ -69,12 +73,12 @@ class RandomWalkEnvironment(BaseEnvironment):
             state = self.state - self.max_jump + self.draws.pop()
             if state <= self.left_terminal_state:
                 self.state = self.left_terminal_state
-                return -1.0, self.state, True
+                return self.left_reward, self.state, True
         elif action == 1:
             state = self.state + 1 + self.draws.pop()
             if state >= self.right_terminal_state:
                 self.state = self.right_terminal_state
-                return 1.0, self.state, True
+                return self.right_reward, self.state, True
         else:
             raise ValueError(f"the action must be 0 (left) or 1 (right), not {action!r}")
         self.state = state
@@ -132,3 +136,42 @@ class CliffEnvironment(BaseEnvironment):
         if self.cliff_ends_episode:
             return self.cliff_reward, state, True
         return self.cliff_reward, self.env_start(), False
+
+
+class CasinoEnvironment(BaseEnvironment):
+    """A door, and behind it games that pay at random: Sutton and Barto's Example 6.7.
+
+    Episodes start at the door, state 0. There action 0 goes left into the casino, state 1, and
+    action 1 goes right, which ends the episode. Neither pays anything. In the casino each action
+    plays a game, which pays a normal draw and ends the episode. State 2 is the terminal.
+    Settings: `num_games` (10), `mean_reward` (-0.1), `deviation` (1) and `seed`.
+    """
+
+    DOOR, CASINO, TERMINAL = range(3)
+
+    def env_init(self, env_info: Info) -> None:
+        defaults = {"num_games": 10, "mean_reward": -0.1, "deviation": 1, "seed": None}
+        settings = read_settings(env_info, defaults)
+        self.num_games = whole_number(settings, "num_games", 1)
+        self.mean_reward = finite_number(settings, "mean_reward")
+        self.deviation = finite_number(settings, "deviation")
+        if self.deviation < 0:
+            raise ValueError(f"deviation must be 0 or more, not {self.deviation}")
+        self.rand_generator = np.random.RandomState(settings["seed"])
+
+    def env_start(self) -> int:
+        self.state = self.DOOR
+        return self.state
+
+    def env_step(self, action: Any) -> tuple[float, int, bool]:
+        if self.state == self.DOOR:
+            if action not in (0, 1):
+                raise ValueError(f"the action must be 0 (left) or 1 (right), not {action!r}")
+            self.state = self.CASINO if action == 0 else self.TERMINAL
+            return 0.0, self.state, self.state == self.TERMINAL
+        if action not in range(self.num_games):
+            raise ValueError(
+                f"the action must be a game, 0 to {self.num_games - 1}, not {action!r}"
+            )
+        self.state = self.TERMINAL
+        return self.rand_generator.normal(self.mean_reward, self.deviation), self.state, True

@@ -6,6 +6,10 @@ from typing import Any
 Info = dict[str, Any]
 
 
+class Truncated(Exception):
+    """Raised by an environment that is asked for a step beyond its own step limit."""
+
+
 class BaseAgent:
     """What RLGlue asks of an agent."""
 
@@ -45,7 +49,11 @@ class BaseEnvironment:
         raise NotImplementedError
 
     def env_step(self, action: Any) -> tuple[float, Any, bool]:
-        """Carry out `action`, and return (reward, state, terminal)."""
+        """Carry out `action`, and return (reward, state, terminal).
+
+        A step limit is not a terminal state. An environment that has one reports the last step like
+        any other, and raises `Truncated` if it is asked for one more.
+        """
         raise NotImplementedError
 
     def env_message(self, message: Any) -> Any:
@@ -92,26 +100,32 @@ class RLGlue:
     def rl_episode(self, max_steps: int = 0) -> bool:
         """Play an episode of at most `max_steps` steps (0: no limit). Did it reach its end?
 
-        A step limit is not a termination: the last transition goes to `agent_step`.
+        A step limit, this one or the environment's own, is not a termination: the last transition
+        goes to `agent_step`.
         """
         if max_steps < 0:
             raise ValueError(f"max_steps must be 0 (no limit) or more, not {max_steps}")
         self.rl_start()
-        return self._advance(max_steps)[3]
+        try:
+            return self._advance(max_steps)[3]
+        except Truncated:
+            return False
 
     def _advance(self, max_steps: int) -> tuple[float, Any, Any, bool]:
         # An experiment goes round this loop millions of times, so it works on local names.
         env_step, agent_step = self.environment.env_step, self.agent.agent_step
         action, total, steps = self.last_action, self.total_reward, self.num_steps
-        for _ in repeat(None, max_steps) if max_steps else repeat(None):
-            reward, state, terminal = env_step(action)
-            total += reward
-            steps += 1
-            if terminal:
-                self.agent.agent_end(reward)
-                break
-            action = agent_step(reward, state)
-        self.last_action, self.total_reward, self.num_steps = action, total, steps
+        try:
+            for _ in repeat(None, max_steps) if max_steps else repeat(None):
+                reward, state, terminal = env_step(action)
+                total += reward
+                steps += 1
+                if terminal:
+                    self.agent.agent_end(reward)
+                    break
+                action = agent_step(reward, state)
+        finally:
+            self.last_action, self.total_reward, self.num_steps = action, total, steps
         self.num_episodes += bool(terminal)
         return reward, state, None if terminal else action, terminal
 

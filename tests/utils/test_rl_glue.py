@@ -1,4 +1,4 @@
-"""RLGlue, the random streams and the random walk."""
+"""RLGlue, the random streams, the random walk and the casino."""
 
 import copy
 
@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from course_utils import BaseAgent, RandomStream, RLGlue
-from course_utils.environments import RandomWalkEnvironment
+from course_utils.environments import CasinoEnvironment, RandomWalkEnvironment
 
 seeds = st.integers(0, 2**32 - 1)
 LINE = {"num_states": 5, "start_state": 3, "max_jump": 1}
@@ -137,6 +137,7 @@ def test_any_other_action_is_refused(glue, action):
         ({"num_state": 5}, "unknown setting 'num_state'"),
         ({"num_states": 0}, "num_states must be"),
         ({"max_jump": 2.5}, "max_jump must be"),
+        ({"left_reward": "0"}, "left_reward must be"),
         ({"start_state": 501}, "between the terminals"),
         ({"right_terminal_state": 500}, "must be 501"),
     ],
@@ -144,3 +145,33 @@ def test_any_other_action_is_refused(glue, action):
 def test_settings_that_make_no_sense_are_refused(info, words):
     with pytest.raises(ValueError, match=words):
         RandomWalkEnvironment().env_init(info)
+
+
+@pytest.mark.parametrize(("action", "reward"), [(0, 0), (1, 2.5)])
+def test_the_terminals_rewards_are_settings(action, reward):
+    walk = RandomWalkEnvironment()
+    walk.env_init({"num_states": 1, "left_reward": 0, "right_reward": 2.5})
+    walk.env_start()
+    assert walk.env_step(action) == (reward, 2 * action, True)
+
+
+def test_the_casinos_door_is_free_and_each_game_pays_one_normal_draw():
+    casino, rng = CasinoEnvironment(), np.random.RandomState(3)
+    casino.env_init({"seed": 3})
+    assert (casino.env_start(), casino.env_step(1)) == (0, (0, 2, True))
+    for game in range(10):
+        assert (casino.env_start(), casino.env_step(0)) == (0, (0, 1, False))
+        assert casino.env_step(game) == (rng.normal(-0.1, 1), 2, True)
+
+
+def test_the_casino_refuses_other_actions_and_settings():
+    casino = CasinoEnvironment()
+    with pytest.raises(ValueError, match="deviation must be 0 or more"):
+        casino.env_init({"deviation": -1})
+    casino.env_init({"num_games": 3})
+    casino.env_start()
+    with pytest.raises(ValueError, match="must be 0 .left. or 1"):
+        casino.env_step(2)
+    casino.env_step(0)
+    with pytest.raises(ValueError, match="a game, 0 to 2"):
+        casino.env_step(3)
