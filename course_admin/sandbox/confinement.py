@@ -1,44 +1,65 @@
-"""Shuts a process in with Linux's Landlock and seccomp. docs/security.md says what that covers."""
+"""Stops a process from reaching private files, the network and other programs.
 
-import ctypes
-import errno
-import socket
+Linux does that with Landlock and seccomp, and macOS with Seatbelt. docs/security.md says what is
+covered. Each system's module is imported where it is used, as no other system can load it.
+"""
+
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import course_utils
 
-NETWORK_ABI = 4  # Landlock's first version that covers TCP, in Linux 6.7
-SYSTEM = ["/usr", "/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/localtime", "/etc/fonts"]
-SYSTEM += ["/dev/urandom", "/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu"]
-SYSTEM += ["/sys/fs/cgroup", "/etc/mime.types"]
-# What Landlock leaves open: other programs' Unix sockets, and the modes and owners of files.
-REFUSED_CALLS = ["socket", "connect", "io_uring_setup"]  # `socket`: all but the kernel's own kind
-REFUSAL = errno.EOPNOTSUPP  # ZeroMQ aborts on most other answers.
-IGNORED_CALLS = [
-    "chmod",
-    "fchmod",
-    "fchmodat",
-    "fchmodat2",
-]  # These seem to work: copying uses them.
-IGNORED_CALLS += ["chown", "fchown", "lchown", "fchownat"]
+# What Python and its libraries read of Linux or macOS. A path that does not exist is skipped.
+SYSTEM = [
+    *("/usr", "/bin", "/lib", "/lib64", "/dev/urandom"),
+    *("/etc/ld.so.cache", "/etc/localtime", "/etc/fonts", "/etc/mime.types"),
+    *("/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu", "/sys/fs/cgroup"),
+    *("/System/Library", "/Library/Fonts", "/private/var/db/timezone", "/etc/apache2/mime.types"),
+    *("/opt/homebrew/Cellar", "/opt/homebrew/opt", "/opt/homebrew/lib"),
+]
+
+
+@dataclass(frozen=True)
+class Tools:
+    """What a process is confined with. Tests name less than the machine has."""
+
+    landlock: int = 0  # the version (ABI) of Landlock, or 0 for none
+    seccomp: bool = False
+    seatbelt: bool = False
+
+
+@cache
+def available() -> Tools:
+    """All that this machine has."""
+    if sys.platform != "linux":
+        return Tools(seatbelt=sys.platform == "darwin")
+    from py_landlock import LandlockError, get_abi_version
+
+    landlock, seccomp = 0, False
+    with suppress(LandlockError):
+        landlock = get_abi_version()
+    with suppress(RuntimeError):  # pyseccomp finds no libseccomp
+        import pyseccomp  # noqa: F401
+
+        seccomp = True
+    return Tools(landlock, seccomp)
 
 
 def why_unavailable() -> str:
     """What this machine lacks, or "" if students' code can be confined on it."""
+    tools = available()
+    if tools.seatbelt or (tools.landlock and tools.seccomp):
+        return ""
     if sys.platform != "linux":
-        return "it needs Linux"
-    from py_landlock import Landlock, LandlockError
-
-    try:
-        ctypes.CDLL("libseccomp.so.2")
-        return "" if Landlock().abi_version >= NETWORK_ABI else "it needs Linux 6.7 or later"
-    except LandlockError:
-        return "this Linux kernel has Landlock switched off"
-    except OSError:
-        return "it needs the system library libseccomp"
+        return "it needs Linux (WSL2 will do) or macOS"
+    if not tools.landlock:
+        return "it needs Linux 5.13 or later, with Landlock switched on"
+    return "it needs the system library libseccomp"
 
 
 def readable_paths(private: Iterable[Path]) -> list[str]:
@@ -78,34 +99,38 @@ def _without(path: Path, hidden: set[Path]) -> Iterator[Path]:
             yield from _without(entry, hidden)
 
 
-def confine(scratch: Path, readable: list[str]) -> None:
+def prepare(readable: list[str], tools: Tools | None = None) -> None:
+    """Do once, before forking, the part of `confine` that is the same for every fork."""
+    tools = tools or available()
+    if tools.landlock:
+        from course_admin.sandbox import landlock
+
+        landlock.reading_rules(tuple(readable), _searched_folders())
+    if tools.seccomp:
+        from course_admin.sandbox import seccomp
+
+        seccomp.common_filter(tools.landlock)
+
+
+def confine(scratch: Path, readable: list[str], tools: Tools | None = None) -> None:
     """Confine this process and all that it starts, for good. Call it before starting a thread."""
-    from py_landlock import AccessFs, Landlock
+    tools = tools or available()
+    if tools.seatbelt:
+        from course_admin.sandbox import seatbelt
 
-    rules = Landlock(strict=False)
-    for path in filter(Path.exists, map(Path, readable)):
-        listing = AccessFs.READ_DIR if path.is_dir() else AccessFs(0)
-        rules.add_path_rule(path, access=AccessFs.READ_FILE | AccessFs.EXECUTE | listing)
-    # `import` lists the folders that it searches, also those allowed only entry by entry.
-    rules.add_path_rule(*package_folders(), sysconfig.get_path("stdlib"), access=AccessFs.READ_DIR)
-    rules.add_path_rule("/dev/null", access=AccessFs.READ_FILE | AccessFs.WRITE_FILE)
-    rules.allow_read_write(scratch).add_path_rule(scratch, access=AccessFs.MAKE_SOCK)
-    rules.apply()
-    _forbid_calls()
+        seatbelt.restrict(scratch, readable, _searched_folders())
+    if tools.seccomp:
+        from course_admin.sandbox import seccomp
+
+        seccomp.restrict(tools.landlock)
+    if tools.landlock:  # Last, as nothing of ours can be imported after it.
+        from course_admin.sandbox import landlock
+
+        landlock.restrict(scratch, tuple(readable), _searched_folders(), tools.landlock)
 
 
-def _forbid_calls() -> None:
-    seccomp = ctypes.CDLL("libseccomp.so.2")
-    seccomp.seccomp_init.restype = ctypes.c_void_p
-    allow, skip, not_equal = 0x7FFF0000, 0x00050000, 1
-    context = ctypes.c_void_p(seccomp.seccomp_init(allow))
-    # libseccomp's `scmp_arg_cmp`: the argument's number and the operator, then two operands.
-    not_unix = (ctypes.c_uint64 * 3)(0, socket.AF_UNIX, 0)
-    ctypes.cast(not_unix, ctypes.POINTER(ctypes.c_uint32))[1] = not_equal
-    results = []
-    for name in REFUSED_CALLS + IGNORED_CALLS:
-        if (call := seccomp.seccomp_syscall_resolve_name(name.encode())) != -1:
-            action, count = skip | REFUSAL * (name in REFUSED_CALLS), int(name == "socket")
-            results.append(seccomp.seccomp_rule_add_array(context, action, call, count, not_unix))
-    if any(results) or seccomp.seccomp_load(context):
-        raise OSError("seccomp refused the filter")
+@cache
+def _searched_folders() -> tuple[str, ...]:
+    """`import` lists the folders that it searches, also those that are readable entry by entry."""
+    folders = [*package_folders(), Path(sysconfig.get_path("stdlib"))]
+    return tuple(str(folder.resolve()) for folder in folders)

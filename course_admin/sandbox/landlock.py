@@ -1,0 +1,47 @@
+"""Linux: which files a confined process may open."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from py_landlock import (
+    ABIVersion,
+    AccessFs,
+    PathBeneathAttr,
+    RulesetAttr,
+    add_rule,
+    create_ruleset,
+    restrict_self,
+)
+from py_landlock.abi import get_supported_fs, get_supported_net, get_supported_scope
+from py_landlock.prctl import set_no_new_privs
+
+RUN = AccessFs.READ_FILE | AccessFs.EXECUTE
+NEVER = AccessFs.EXECUTE | AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK | AccessFs.IOCTL_DEV
+
+
+@cache
+def reading_rules(readable: tuple[str, ...], listable: tuple[str, ...]) -> list[tuple[str, int]]:
+    """Each path, with what may be done at and below it."""
+    rules = [(os.devnull, AccessFs.READ_FILE | AccessFs.WRITE_FILE)]
+    rules += [(folder, AccessFs.READ_DIR) for folder in listable]
+    rules += [(path, RUN | AccessFs.READ_DIR if os.path.isdir(path) else RUN) for path in readable]
+    return [(path, int(access)) for path, access in rules]
+
+
+def restrict(scratch: Path, readable: tuple[str, ...], listable: tuple[str, ...], abi: int) -> None:
+    """Refuse all that this version of Landlock can, but for reading and the scratch folder."""
+    version = ABIVersion(abi)
+    files = get_supported_fs(version)
+    refused = RulesetAttr(files, get_supported_net(version), get_supported_scope(version))
+    ruleset = create_ruleset(refused)
+    for path, access in [*reading_rules(readable, listable), (str(scratch), files & ~NEVER)]:
+        try:
+            descriptor = os.open(path, os.O_PATH)
+        except FileNotFoundError:  # It was removed while the class was being graded.
+            continue
+        add_rule(ruleset, PathBeneathAttr(access, descriptor))
+        os.close(descriptor)
+    set_no_new_privs()
+    restrict_self(ruleset, None)
+    os.close(ruleset)
