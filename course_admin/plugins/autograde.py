@@ -3,21 +3,17 @@
 from nbgrader.converters import Autograde
 
 from course_admin.course.assignment import Assignment
-from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
+from course_admin.course.nbgrader_settings import students_to_grade
 from course_admin.grading.autograde import grade_class
-from course_admin.plugins.converter import WholeJobExporter, asked_students
+from course_admin.plugins.converter import WholeJobExporter
 
 
 class ClassGrader(WholeJobExporter):
     """`c.Autograde.exporter_class`: grades what nbgrader was asked to grade."""
 
     def take_over(self, course: Course, assignment: Assignment, converter: Autograde) -> None:
-        students = asked_students(course, assignment)
-        if not converter.create_student:
-            with course.gradebook() as book:
-                for student in set(students) - {known.id for known in book.students}:
-                    raise CourseError(f"No student with ID {student!r} exists in the database")
+        students = students_to_grade(course, assignment.name)
         done = grade_class(course, assignment, students, force=converter.force)
         for student, record in done.items():
             if record.cause:

@@ -1,7 +1,6 @@
 """How our code gets a turn inside one of nbgrader's converters."""
 
 from fnmatch import filter as matching
-from fnmatch import fnmatch
 from typing import Any
 
 from nbconvert.exporters import NotebookExporter
@@ -10,6 +9,7 @@ from nbgrader.converters import NbGraderException
 from course_admin.course.assignment import Assignment
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
+from course_admin.course.nbgrader_settings import check_settings
 
 
 class WholeJobExporter(NotebookExporter):
@@ -24,10 +24,10 @@ class WholeJobExporter(NotebookExporter):
         super().__init__(**kwargs)
         converter = kwargs["parent"]
         converter.assignments.clear()
-        course = Course(converter.coursedir, converter.config)
-        asked = converter.coursedir.assignment_id
         try:
-            for name in matching(course.assignment_names(), asked) or [asked]:
+            check_settings(converter.config, by_nbgrader=True)
+            course = Course(converter.coursedir, converter.config)
+            for name in _asked_assignments(course):
                 self.take_over(course, course.assignment(name), converter)
         except CourseError as error:
             self.log.error("%s", error)
@@ -37,12 +37,10 @@ class WholeJobExporter(NotebookExporter):
         raise NotImplementedError
 
 
-def asked_students(course: Course, assignment: Assignment) -> list[str]:
-    """The students with a submission whom nbgrader's options select."""
-    asked = course.coursedir
-    return [
-        student
-        for student in course.students(assignment.name)
-        if (student == asked.student_id or fnmatch(student, asked.student_id))
-        and student not in asked.student_id_exclude.split(",")
-    ]
+def _asked_assignments(course: Course) -> list[str]:
+    """An assignment has one notebook, of its own name, so `--notebook` selects assignments too."""
+    asked, notebook = course.coursedir.assignment_id, course.coursedir.notebook_id
+    names = matching(course.assignment_names(), asked) or [asked]
+    if not (selected := matching(names, notebook)):
+        raise CourseError(f"--notebook {notebook}: {asked} has one notebook, named as it is")
+    return selected

@@ -4,6 +4,7 @@ from nbgrader.converters import GenerateAssignment
 
 from course_admin.authoring.release import release
 from course_admin.course.assignment import Assignment
+from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
 from course_admin.plugins.converter import WholeJobExporter
 
@@ -14,6 +15,13 @@ class KitExporter(WholeJobExporter):
     def take_over(
         self, course: Course, assignment: Assignment, converter: GenerateAssignment
     ) -> None:
+        if not (converter.create_assignment or converter.no_database):
+            with course.gradebook() as book:
+                if assignment.name not in {known.name for known in book.assignments}:
+                    raise CourseError(
+                        "c.GenerateAssignment.create_assignment is off, and the gradebook lacks "
+                        f"{assignment.name}. Add it with `nbgrader db assignment add`."
+                    )
         kit = course.folder("release", assignment.name)
         if kit.exists() and not converter.force:
             self.log.info("Skipping existing assignment (use --force): %s", kit)
