@@ -55,6 +55,10 @@ def load_reference(name: str) -> np.ndarray:
     return load_array(reference_folder() / f"{name}.npy")
 
 
+def has_reference(name: str) -> bool:
+    return (reference_folder() / f"{name}.npy").exists()
+
+
 def save_data(name: str, array: Any) -> None:
     """For instructor's cells: hand `rlcourse references` a file for `data/`."""
     _save(course_root() / "data" / f"{name}.npy", array)

@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.ticker import MaxNLocator
 
 from course_utils.checking.explanations import Problem
@@ -15,6 +16,31 @@ from course_utils.files import load_array, load_data, result_name
 # Okabe and Ito's colour-blind-safe colours. Lines differ in dashes too.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
 DASHES = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3))]
+
+# An agent has one colour in every lesson, and a method for prediction shares it with its twin for
+# control. The darker ones are from Paul Tol's colour-blind-safe "muted" scheme.
+AGENT_COLOURS = {
+    "Monte Carlo": "#555555",
+    "TD(0)": "#0072B2",
+    "SARSA": "#0072B2",
+    "Expected SARSA": "#56B4E9",
+    "Q-learning": "#D55E00",
+    "Double Q-learning": "#CC79A7",
+    "n-step SARSA": "#999933",
+    "TD(λ)": "#009E73",
+    "SARSA(λ)": "#009E73",
+    "SARSA(λ), replacing": "#E69F00",
+    "SARSA(λ), clearing": "#332288",
+    "Q(λ)": "#AA4499",
+    "true online TD(λ)": "#882255",
+    "true online SARSA(λ)": "#882255",
+}
+
+
+def agent_colour(agent: str, *, pale: bool = False) -> str:
+    """An agent's colour. The pale one is for a second setting of it in the same figure."""
+    colour = np.array(to_rgb(AGENT_COLOURS[agent]))
+    return to_hex(tuple(colour + 0.45 * pale * (1 - colour)))
 
 
 def panels(columns: int = 1, rows: int = 1, *, height: float = 3.6, **options: Any) -> list[Axes]:
@@ -28,9 +54,14 @@ def panels(columns: int = 1, rows: int = 1, *, height: float = 3.6, **options: A
     return axes
 
 
-def curve(ax: Axes, x: Any, y: Any, error: Any = None, *, label: str, style: int = 0) -> None:
-    """Draw a line in the course's style number `style`, in a band of one standard error."""
-    colour = COLOURS[style % len(COLOURS)]
+def curve(
+    ax: Axes, x: Any, y: Any, error: Any = None, *, label: str, style: int = 0, colour: str = ""
+) -> None:
+    """Draw a line in the course's style number `style`, in a band of one standard error.
+
+    Where a figure compares agents, pass `colour=agent_colour(...)`; `style` still sets the dashes.
+    """
+    colour = colour or COLOURS[style % len(COLOURS)]
     ax.plot(x, y, color=colour, linestyle=DASHES[style % len(DASHES)], linewidth=1.6, label=label)
     if error is not None:
         ax.fill_between(x, np.subtract(y, error), np.add(y, error), color=colour, alpha=0.25, lw=0)
@@ -84,7 +115,7 @@ def plot_result(agent_parameters: Mapping[str, Sequence[Any]], directory: str | 
         left.plot(states, true_values, color="black", linewidth=1, label="true value")
         for style, step_size in enumerate(agent_parameters["step_size"]):
             values, errors, band, (runs, episodes) = (
-                load_array(_result_file(directory, kind, num_groups, step_size))
+                load_result(directory, kind, num_groups, step_size)
                 for kind in ("V", "RMSVE", "SE", "SIZE")
             )
             label = f"step size {step_size}"
@@ -103,11 +134,12 @@ def plot_result(agent_parameters: Mapping[str, Sequence[Any]], directory: str | 
         plt.show()
 
 
-def _result_file(directory: str | Path, kind: str, num_groups: int, step_size: float) -> Path:
+def load_result(directory: str | Path, kind: str, num_groups: int, step_size: float) -> np.ndarray:
+    """One of the results that `plot_result` draws."""
     path = Path(directory) / f"{result_name(kind, num_groups, step_size)}.npy"
     if not path.exists():
         raise Problem(
-            f"{directory} has no result for {num_groups} groups and step size {step_size}. "
-            "Run the experiment with that setting first."
+            f"The folder `{directory}` has no result for {num_groups} groups and step size "
+            f"{step_size}. Run the experiment with that setting first, and let it finish."
         )
-    return path
+    return load_array(path)

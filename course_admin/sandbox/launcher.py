@@ -106,6 +106,7 @@ def _prepare(request: dict[str, Any]) -> IPKernelApp:
     scratch = request["scratch"]
     os.setsid()
     os.chdir(scratch)
+    sys.path.append("")  # for the modules beside the notebook
     for descriptor in (0, 1, 2):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
     os.environ.update(HOME=scratch, TMPDIR=scratch, IPYTHONDIR=scratch)

@@ -25,8 +25,15 @@ def stored(kind, groups, step_size):
     return np.load(CHECKOUT / "correct_npy" / FIRST / f"{result_name(kind, groups, step_size)}.npy")
 
 
+def new_agent(notebook, groups):
+    agent = notebook["TDAgent"]()
+    rates = {"step_size": 0.1, "discount_factor": 0.9}
+    agent.agent_init({"num_states": 500, "num_groups": groups, "seed": 1, **rates})
+    return agent
+
+
 def worked_agent(notebook):
-    agent = notebook["new_agent"](500, 10, step_size=0.1, gamma=0.9, seed=1)
+    agent = new_agent(notebook, 10)
     agent.weights = np.array([-1.5, 0.5, 1, -0.5, 1.5, -0.5, 1.5, 0, -0.5, -1])
     assert agent.agent_start(50) == 1
     return agent
@@ -47,7 +54,7 @@ def test_the_worked_ending(notebook):
 @pytest.mark.parametrize("groups", [7, 0, 501])
 def test_groups_must_divide_the_states(notebook, groups):
     with pytest.raises(ValueError, match=f"500 states do not divide into {groups} equal groups"):
-        notebook["new_agent"](500, groups)
+        new_agent(notebook, groups)
 
 
 def test_the_exact_answers(notebook):

@@ -1,0 +1,291 @@
+"""The cases that the notebook's checks put your code through.
+
+A case is a generator. At each step it yields what it did, in words, and the values to compare.
+`notebook.TDAgent` is whatever your notebook calls `TDAgent` at that moment.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from course_utils import Case, Problem, RandomStream, expect, expect_shape, notebook
+from course_utils import check as check
+from course_utils.experiment import Result, Setting
+from course_utils.files import has_reference, load_reference
+from course_utils.result_names import named_results, result_name
+
+WORKED_WEIGHTS = (-1.5, 0.5, 1, -0.5, 1.5, -0.5, 1.5, 0, -0.5, -1)
+
+
+# Exercise 1
+
+
+def features() -> list[Case]:
+    return [
+        try_features(2, 3, [1, 2, 3, 4, 5, 6]),
+        try_features(50, 10, [1, 50, 51, 250, 451, 500]),
+        try_features(1, 4, [1, 4]),
+        try_features(7, 1, [1, 7]),
+        try_every_state(5, 100),
+        try_every_state(49, 10),
+    ]
+
+
+def try_features(group_size: int, num_groups: int, states: Iterable[int]) -> Case:
+    for state in states:
+        call = f"get_state_feature({group_size}, {num_groups}, {state})"
+        yield call, {"the result": notebook.get_state_feature(group_size, num_groups, state)}
+
+
+def try_every_state(group_size: int, num_groups: int, seed: int = 0) -> Case:
+    weights, feature = np.random.RandomState(seed).randn(num_groups), notebook.get_state_feature
+    states = range(1, group_size * num_groups + 1)
+    values = [weights.dot(feature(group_size, num_groups, state)) for state in states]
+    about = f"each state's value under random weights, {num_groups} groups of {group_size}"
+    yield f"{about} (entry 0 is state 1)", {"values": values}
+
+
+# Exercise 2
+
+
+def agent_init() -> list[Case]:
+    return [try_init(12, 4), try_init(6, 6), try_init(500, 10)]
+
+
+def agent_start() -> list[Case]:
+    return [
+        try_starts(WORKED_WEIGHTS, 500, [50]),
+        try_starts([1, 2, 3, 4], 12, [1, 12, 7, 7, 3], seed=2),
+    ]
+
+
+def agent_step() -> list[Case]:
+    wandering = [(1, 3), (0, 4), (-2, 10), (4, 9), (0, 9), (3, 12)]
+    return [
+        try_steps(WORKED_WEIGHTS, 500, 50, [(10, 120), (-22, 222)]),
+        try_steps([2, -1, 5, 3], 12, 1, wandering, 0.5, 0.7),
+        try_steps([1, 2, 3, 4, 5, 6], 6, 6, [(0, 1), (-1, 5), (2, 2), (0, 6)], 0.25, 1, seed=3),
+        try_steps([0, 0, 0, 0], 12, 5, [(2, 8), (-3, 4), (1, 11)], 0.5, 1),
+    ]
+
+
+def agent_end() -> list[Case]:
+    return [
+        try_end(WORKED_WEIGHTS, 500, 50, 10),
+        try_end([2, -1, 0.5, 3], 12, 10, -1, 0.5, 0.7),
+        try_end([1, 2, 3, 4, 5, 6], 6, 6, 1, 0.25, 1),
+        try_end([0, 0, 0, 0], 12, 3, -1, 0.5, 1),
+    ]
+
+
+def try_init(num_states: int, num_groups: int, seed: int = 1) -> Case:
+    agent = _new_agent(num_states, num_groups, seed=seed)
+    about = f"{num_states} states in {num_groups} groups"
+    yield about, {"weights": agent.weights}
+    if num_states < 20:
+        yield about, {"all_state_features": agent.all_state_features}
+    shares = np.random.RandomState(seed).rand(num_states)
+    expect_shape("all_state_features", agent.all_state_features, (num_states, num_groups))
+    mix = np.average(agent.all_state_features, axis=0, weights=shares)
+    yield about, {"a random mix of the rows of all_state_features": mix}
+
+
+def try_starts(weights: Any, num_states: int, states: Iterable[int], seed: int = 1) -> Case:
+    agent = _agent_with(weights, num_states, seed=seed)
+    for state in states:
+        seen = _act(agent, agent.agent_start, state)
+        yield (
+            f"an episode starts in state {state}",
+            seen | {"the generator's next number": _next_number(agent)},
+        )
+
+
+def try_steps(
+    weights: Any,
+    num_states: int,
+    start: int,
+    moves: Iterable[tuple[float, int]],
+    step_size: float = 0.1,
+    gamma: float = 0.9,
+    seed: int = 1,
+) -> Case:
+    """`moves` lists (the reward, the state that the agent arrives in)."""
+    agent = _agent_with(weights, num_states, start, step_size, gamma, seed)
+    yield "before the first move", {"weights": agent.weights}
+    for reward, state in moves:
+        about = f"from state {start} to state {state}, reward {reward}"
+        seen = _act(agent, agent.agent_step, reward, state)
+        yield f"{about}, step size {step_size}, gamma {gamma}", seen
+        start = state
+
+
+def try_end(
+    weights: Any,
+    num_states: int,
+    last_state: int,
+    reward: float,
+    step_size: float = 0.1,
+    gamma: float = 0.9,
+) -> Case:
+    agent = _agent_with(weights, num_states, last_state, step_size, gamma)
+    yield "before the move", {"weights": agent.weights}
+    agent.agent_end(reward)
+    yield (
+        f"from state {last_state} to a terminal, reward {reward}, step size {step_size}",
+        {"weights": agent.weights, "the generator's next number": _next_number(agent)},
+    )
+
+
+# Exercise 3, and the whole agent
+
+
+def agent_message() -> list[Case]:
+    return [try_message([2, -1, 0.5, 3], 12), try_message(WORKED_WEIGHTS, 500)]
+
+
+def whole_agent() -> list[Case]:
+    return [try_first_update(), try_run(1, 10, 0.1, 1.0), try_run(2, 100, 0.5, 0.9)]
+
+
+def try_message(weights: Any, num_states: int) -> Case:
+    values = _agent_with(weights, num_states).agent_message("get state value")
+    yield f"{num_states} states in {len(weights)} groups", {"the answer": values}
+
+
+def try_first_update() -> Case:
+    agent = _new_agent(500, 10)
+    agent.agent_start(480)
+    agent.agent_end(1)
+    yield "a new agent goes from state 480 to a terminal, reward 1", {"weights": agent.weights}
+
+
+def try_run(seed: int, num_groups: int, step_size: float, gamma: float) -> Case:
+    result = notebook.run_once(seed, num_groups, step_size, num_episodes=30, gamma=gamma)
+    yield f"30 episodes, {num_groups} groups, step size {step_size}, gamma {gamma}", result
+
+
+# The grader calls these with seeds of its own.
+
+
+def random_starts(seed: int, num_states: int, num_groups: int) -> Case:
+    weights = np.random.RandomState(seed).randn(num_groups)
+    return try_starts(weights, num_states, range(1, num_states + 1, 37), seed)
+
+
+def random_steps(seed: int, num_states: int, num_groups: int) -> Case:
+    rng = np.random.RandomState(seed)
+    states = [1, num_states, *rng.randint(1, num_states + 1, size=10).tolist()]
+    moves = zip(rng.randn(12).tolist(), states, strict=True)
+    weights, step_size, gamma = rng.randn(num_groups), rng.rand(), rng.rand()
+    return try_steps(weights, num_states, states[-1], moves, step_size, gamma, seed)
+
+
+def random_end(seed: int, num_states: int, num_groups: int, last_state: int) -> Case:
+    rng = np.random.RandomState(seed)
+    weights, reward = rng.randn(num_groups), rng.randn()
+    return try_end(weights, num_states, last_state, reward, rng.rand(), rng.rand())
+
+
+def random_message(seed: int, num_states: int, num_groups: int) -> Case:
+    return try_message(np.random.RandomState(seed).randn(num_groups), num_states)
+
+
+# The experiment, which carries no points
+
+
+def compare_first_run(setting: Setting, result: Result) -> None:
+    """Stop the experiment if this run differs from ours."""
+    if _stored_runs(setting):
+        ours = load_reference(result_name("FIRST", setting["num_groups"], setting["step_size"]))
+        expect(f"The first run with {setting}", "RMSVE", result["RMSVE"], ours)
+
+
+def compare_and_save(results: Sequence[tuple[Setting, Result]], folder: str) -> None:
+    """Save the results, after comparing those that we have run too."""
+    Path(folder).mkdir(exist_ok=True)
+    unchecked = 0
+    for setting, runs in results:
+        comparable = _stored_runs(setting) == len(runs["RMSVE"])
+        unchecked += not comparable
+        for name, result in named_results(setting, runs).items():
+            if comparable:
+                expect(name, "the result", result, load_reference(name))
+            np.save(Path(folder, f"{name}.npy"), result)
+    if unchecked:
+        print(f"Saved. We have not run {unchecked} of these settings, so those are not compared.")
+    else:
+        print("All results match ours.")
+
+
+def _stored_runs(setting: Setting) -> int:
+    """How many runs of this very setting we have stored."""
+    name = result_name("SIZE", setting["num_groups"], setting["step_size"])
+    runs, episodes = load_reference(name) if has_reference(name) else (0, 0)
+    return runs if episodes == setting["num_episodes"] else 0
+
+
+# Setting up an agent
+
+
+def _new_agent(
+    num_states: int, num_groups: int, step_size: float = 0.1, gamma: float = 0.9, seed: int = 1
+) -> Any:
+    agent = notebook.TDAgent()
+    sizes = {"num_states": num_states, "num_groups": num_groups}
+    agent.agent_init({**sizes, "step_size": step_size, "discount_factor": gamma, "seed": seed})
+    return agent
+
+
+def _agent_with(
+    weights: Any,
+    num_states: int,
+    last_state: int | None = None,
+    step_size: float = 0.1,
+    gamma: float = 0.9,
+    seed: int = 1,
+) -> Any:
+    """Your agent with these weights, as it should be after starting in `last_state`.
+
+    What agent_init and agent_start should have set is set again here, so that a slip in one of
+    them costs only its own check.
+    """
+    groups, feature = len(weights), notebook.get_state_feature
+    agent = _new_agent(num_states, groups, step_size, gamma, seed)
+    agent.all_state_features = table = np.zeros((num_states, groups))
+    for state, row in enumerate(table, 1):
+        row[:] = feature(num_states // groups, groups, state)
+    agent.weights = np.array(weights, dtype=float)
+    if last_state:
+        with suppress(Exception):
+            agent.agent_start(last_state)
+        agent.weights = np.array(weights, dtype=float)
+        agent.rand_generator = RandomStream(seed)
+        agent.last_state = last_state
+        agent.last_action = notebook.agent_policy(agent.rand_generator, last_state)
+    return agent
+
+
+def _act(agent: Any, method: Any, *arguments: Any) -> dict[str, Any]:
+    """Call a method that chooses an action, and return what the checks look at."""
+    before = _next_number(agent)
+    action = method(*arguments)
+    if action is not None and _next_number(agent) == before:
+        raise Problem(
+            "Your agent returned an action without drawing from its own generator. Choose it "
+            "with `agent_policy(self.rand_generator, state)`, so that a run can be repeated."
+        )
+    return {
+        "weights": agent.weights,
+        "last_state": agent.last_state,
+        "the returned action": action,
+        "last_action": agent.last_action,
+    }
+
+
+def _next_number(agent: Any) -> float:
+    """What the agent's generator would draw next. It tells how many draws have been made."""
+    return deepcopy(agent.rand_generator).rand()
