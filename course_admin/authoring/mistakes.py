@@ -1,48 +1,162 @@
-"""Known mistakes: small patches to an assignment's solution."""
+"""Reads `mistakes.toml`: known mistakes, each a small patch to an assignment's solution."""
 
+import json
+import shutil
 import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import combinations, product
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from course_admin.course.assignment import Assignment
 from course_admin.course.errors import CourseError
+from course_utils.checking.comparison import load_values
+from course_utils.checking.fingerprints import Catalogue, symptoms_of
+
+Answers = dict[str, str]
+WORKING = "working"
+
+
+class Change(NamedTuple):
+    cell: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """One way to write a variant, and the answers that it gives."""
+
+    name: str
+    patch: list[Change]
+    answers: Answers
+
+    @property
+    def cells(self) -> set[str]:
+        return {change.cell for change in self.patch}
 
 
 @dataclass(frozen=True)
 class Variant:
-    """The solution with one patch applied."""
+    """A known mistake, or another right form of the solution."""
 
     name: str
     hint: str
-    answers: dict[str, str]
+    spellings: list[Spelling]
+
+    @property
+    def answers(self) -> Answers:
+        return self.spellings[0].answers
 
 
 def known_mistakes(assignment: Assignment) -> list[Variant]:
-    path = assignment.path.with_name("mistakes.toml")
-    return read_variants(assignment, path) if path.exists() else []
+    return read_variants(assignment, _path(assignment))
 
 
 def read_variants(assignment: Assignment, path: Path) -> list[Variant]:
-    try:
-        entries = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
-        raise CourseError(f"{path}: {error}") from None
+    entries = _read(path)
+    if isinstance(entries.get(WORKING), list):
+        del entries[WORKING]
     variants = []
     for name, entry in entries.items():
-        answers = dict(assignment.solutions)
+        if not name.isidentifier():
+            raise CourseError(f"{path}: name [{name}] with letters, digits and underscores")
         try:
-            if not name.isidentifier():
-                raise CourseError(f"{path}: name [{name}] with letters, digits and underscores")
-            for change in entry["patch"]:
-                cell, old = change["cell"], change["old"]
-                if (count := answers.get(cell, "").count(old)) != 1:
-                    raise CourseError(
-                        f"{path}: in [{name}], {old!r} must occur once in the answer {cell}, "
-                        f"not {count} times"
-                    )
-                answers[cell] = answers[cell].replace(old, change["new"])
-            variants.append(Variant(name, entry.get("hint", "").strip(), answers))
+            spellings = [
+                Spelling(title, patch, _apply(patch, assignment.solutions, f"{path}: in [{title}]"))
+                for title, patch in _patches(name, entry)
+            ]
+            variants.append(Variant(name, entry.get("hint", "").strip(), spellings))
         except (KeyError, TypeError, AttributeError):
             shape = 'patch = [{ cell = "...", old = "...", new = "..." }]'
             raise CourseError(f"{path}: [{name}] needs {shape}") from None
     return variants
+
+
+def _patches(name: str, entry: dict[str, Any]) -> Iterator[tuple[str, list[Change]]]:
+    """An entry's `patch` and its `also` patches. One that names no cell is made in `each` cell."""
+    others = {f"{name}.also.{key}": patch for key, patch in entry.get("also", {}).items()}
+    for title, patch in ({name: entry["patch"]} | others).items():
+        if all("cell" in change for change in patch):
+            yield title, [Change(c["cell"], c["old"], c["new"]) for c in patch]
+            continue
+        if isinstance(entry["each"], str) or not entry["each"]:
+            raise TypeError
+        for cell in entry["each"]:
+            changes = [Change(c.get("cell", cell), c["old"], c["new"]) for c in patch]
+            yield f"{title} in {cell}", changes
+
+
+def _apply(patch: list[Change], answers: Answers, where: str = "") -> Answers:
+    answers = dict(answers)
+    for cell, old, new in patch:
+        if (count := answers.get(cell, "").count(old)) != 1:
+            raise CourseError(
+                f"{where}, {old!r} must occur once in the answer {cell}, not {count} times"
+            )
+        answers[cell] = answers[cell].replace(old, new)
+    return answers
+
+
+def solution_with_working(assignment: Assignment) -> Answers:
+    """The solution, made to publish the values that the `[[working]]` entries name."""
+    path, answers = _path(assignment), assignment.solutions
+    entries = _read(path).get(WORKING)
+    for entry in entries if isinstance(entries, list) else []:
+        try:
+            cell, before = entry["cell"], entry["before"]
+            notes = [f"_note({label!r}, {code})" for label, code in entry["show"].items()]
+            _apply([Change(cell, before, before)], answers, f"{path}: in [[{WORKING}]]")
+        except (KeyError, TypeError, AttributeError):
+            shape = 'cell = "...", before = "..." and show = { "words" = "code" }'
+            raise CourseError(f"{path}: [[{WORKING}]] needs {shape}") from None
+        source = answers[cell]
+        start = source.rfind("\n", 0, source.index(before)) + 1
+        above, below = source[:start], source[start:]
+        indent = below.removesuffix(below.lstrip(" "))
+        line = "; ".join(["from course_utils.checking.hints import note as _note", *notes])
+        answers = answers | {cell: f"{above}{indent}{line}\n{below}"}
+    return answers
+
+
+def pairs_of(mistakes: list[Variant]) -> Iterator[tuple[set[str], Spelling]]:
+    """Each two hinted mistakes that fit into one answer: their names, and the answer with both."""
+    for one, other in combinations([mistake for mistake in mistakes if mistake.hint], 2):
+        for first, second in product(one.spellings, other.spellings):
+            if first.cells & second.cells and (both := _together(first, second)):
+                yield {one.name, other.name}, both
+
+
+def _together(one: Spelling, other: Spelling) -> Spelling | None:
+    """Both patches in either order, unless each removes the text that the other changes."""
+    for first, second in ((one, other), (other, one)):
+        with suppress(CourseError):
+            answers = _apply(second.patch, first.answers)
+            return Spelling(f"{one.name} + {other.name}", first.patch + second.patch, answers)
+    return None
+
+
+def convert_mistakes_folder(references: Path) -> None:
+    """Replace a format-1 `mistakes/` folder in `correct_npy/<name>/` by the one file."""
+    folder = references / "mistakes"
+    if not (folder / "hints.json").is_file():
+        return
+    catalogue = Catalogue(json.loads((folder / "hints.json").read_bytes()))
+    for path in sorted(folder.glob("*/*.npy")):
+        symptoms = symptoms_of(load_values(path), load_values(references / path.name))
+        catalogue.add(path.stem, path.parent.name, symptoms)
+    catalogue.save(references)
+    shutil.rmtree(folder)
+
+
+def _path(assignment: Assignment) -> Path:
+    return assignment.path.with_name("mistakes.toml")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+    except ValueError as error:
+        raise CourseError(f"{path}: {error}") from None

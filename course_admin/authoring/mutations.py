@@ -3,6 +3,7 @@
 import ast
 import copy
 import difflib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,7 +12,6 @@ from tqdm import tqdm
 
 from course_admin.course.assignment import Assignment
 from course_admin.course.folder import Course
-from course_admin.course.statements import split_magic
 from course_admin.grading.answers import Work
 from course_admin.grading.marking import mark_all, require_full_marks
 from course_admin.sandbox.pool import Sandbox
@@ -64,7 +64,7 @@ def run_mutants(course: Course, assignment: Assignment) -> tuple[int, list[Mutan
 def mutants_of(assignment: Assignment) -> Iterator[Mutant]:
     """Each change to one operator, constant, index or statement, in the functions to be written."""
     for answer in assignment.answer_names:
-        magic, code = split_magic(assignment.solutions[answer])
+        magic, code = _split_magic(assignment.solutions[answer])
         tree, lines = ast.parse(code), _solution_lines(assignment, code)
         original = ast.unparse(tree)
         seen = {original}
@@ -78,6 +78,12 @@ def mutants_of(assignment: Assignment) -> Iterator[Mutant]:
                     if text not in seen:
                         seen.add(text)
                         yield Mutant(answer, f"{magic}\n{text}".strip(), _diff(original, text))
+
+
+def _split_magic(source: str) -> tuple[str, str]:
+    """A cell's `%%magic` line (or ""), and the rest."""
+    magic = re.match(r"\s*(%%.*)\n?", source)
+    return (magic[1], source[magic.end() :]) if magic else ("", source)
 
 
 def _solution_lines(assignment: Assignment, code: str) -> set[int]:

@@ -1,130 +1,143 @@
 """Rebuilds `data/` and `correct_npy/` from the source notebooks."""
 
 import json
+import math
+import os
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, Literal
 
-import numpy as np
-from nbgrader.utils import is_grade
-from tqdm import tqdm
-
-from course_admin.authoring.jupyter_kernel import Kernel
-from course_admin.authoring.mistakes import Variant, known_mistakes
+from course_admin.authoring import sweeps
+from course_admin.authoring.recording import record_tests
+from course_admin.authoring.sweeps import Stamp
 from course_admin.course.assignment import Assignment
-from course_admin.course.cells import has_tag
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
-from course_admin.grading.answers import Work
-from course_admin.grading.marking import Marks, mark_all
 from course_admin.sandbox.pool import Sandbox, copy_files
-from course_utils import files
-from course_utils.checking.comparison import Observed, judge, load_values, same, save_values
+from course_utils.arrays import load_array
+from course_utils.checking.comparison import load_values, same
 from course_utils.checking.explanations import Problem
-from course_utils.checking.runner import Stopped
+
+Rerun = Literal["none", "changed", "all"]  # which assignments' instructor's cells run
+
+
+@dataclass
+class Update:
+    """What a rebuild found."""
+
+    changed: list[Path] = field(default_factory=list)  # files that differ from the notebooks' own
+    rerun: list[str] = field(default_factory=list)  # assignments whose instructor's cells ran
+    skipped: list[str] = field(default_factory=list)  # those whose stored results still hold
 
 
 def update_references(
-    course: Course, assignments: Sequence[Assignment], *, tests_only: bool, write: bool
-) -> list[Path]:
-    """Return the files that differ from what the notebooks give. If `write`, replace them."""
-    folders = [Path("data"), *(Path("correct_npy", a.name) for a in assignments)]
+    course: Course, assignments: Sequence[Assignment], *, rerun: Rerun, write: bool
+) -> Update:
+    """Build everything in a scratch course, and compare. If `write`, replace what differs."""
+    update = Update()
     with tempfile.TemporaryDirectory() as temporary, Sandbox(course, trusted=True) as pool:
         staging = Path(temporary).resolve()
-        for folder in folders:
-            (staging / folder).mkdir(parents=True)
-        old = _files(course.root, folders)
-        kept = [
-            p for p in old if p.parts[0] == "data" or (tests_only and _is_saved(course.root, p))
-        ]
-        copy_files({path: course.root / path for path in kept}, staging)
+        folders = [Path("data")]
+        (staging / "data").mkdir()
+        _carry_over(course.root, staging, _files(course.root, folders))
+        for assignment in in_build_order(course, assignments):
+            named = assignment in assignments
+            if not named and (rerun == "none" or _is_current(assignment, staging)):
+                continue
+            folders.append(assignment.references.relative_to(course.root))
+            (staging / folders[-1]).mkdir(parents=True)
+            _stage_sweeps(assignment, staging, rerun, update)
+            record_tests(pool, _moved(assignment, staging))
         for assignment in assignments:
-            staged = Assignment(assignment.path, staging, course.config)
-            mistakes = known_mistakes(staged)
-            if not tests_only:
-                _run_instructor_cells(staged)
-            _record_tests(pool, staged, mistakes)
-        new = _files(staging, folders)
-        changed = [p for p in sorted(old | new) if not _agree(course.root / p, staging / p)]
+            _require_fresh_data(_moved(assignment, staging), rerun)
+        old, new = _files(course.root, folders), _files(staging, folders)
+        differing = [p for p in sorted(old | new) if not _agree(course.root / p, staging / p)]
         if write:
-            copy_files({path: staging / path for path in changed if path in new}, course.root)
-            for path in set(changed) - new:
-                (course.root / path).unlink()
-    return changed
+            copy_files({path: staging / path for path in differing if path in new}, course.root)
+            for path in set(differing) - new:
+                _remove(course.root / path)
+    update.changed = [path for path in differing if path.name != sweeps.FILE]
+    return update
 
 
-def _run_instructor_cells(assignment: Assignment) -> None:
-    with Kernel(assignment.root, files.BUILD) as kernel:
-        for cell in tqdm(assignment.source.cells, assignment.name, unit="cell", disable=None):
-            if cell.cell_type == "code" and not is_grade(cell) and not has_tag(cell, "experiment"):
-                try:
-                    error = kernel.run(cell.source).error
-                except Stopped as cause:
-                    error = str(cause)
-                if error:
-                    raise CourseError(f"{assignment.name}, cell {cell.get('id')}: {error}")
+def needs(assignment: Assignment) -> list[str]:
+    """The assignments whose `data/` it loads, as its notebook's metadata states them."""
+    names = assignment.source.metadata.get("rlcourse", {}).get("needs", [])
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise CourseError(f'{assignment.path}: "needs" must be a list of assignments\' names')
+    return names
 
 
-def _record_tests(pool: Sandbox, assignment: Assignment, mistakes: list[Variant]) -> None:
-    works = [Work.of(assignment.solutions), *(Work.of(mistake.answers) for mistake in mistakes)]
-    solution, *results = mark_all(pool, assignment, works, judge=False)
-    for outcome in solution.outcomes.values():
-        if outcome.error:
-            raise CourseError(f"The solution of {assignment.name} raised {outcome.error}")
-    for test in assignment.tests:
-        result = solution.tests[test.id]
-        for outcome, names, folder in (
-            (result.visible, test.visible_checks, assignment.references),
-            (result.hidden, test.hidden_checks, assignment.references / "hidden"),
-        ):
-            for name in names:
-                seen = outcome.checks.get(name, Observed(name, problem=outcome.error))
-                usable = seen.values and all(np.isfinite(v).all() for v in seen.values.values())
-                if seen.problem or not usable:
-                    why = " ".join(seen.problem.split()) or "it gave no values, or inf or nan"
-                    raise CourseError(f"The solution of {assignment.name} fails {name}: {why}")
-                save_values(folder / f"{name}.npy", seen.values)
-    _record_mistakes(assignment, mistakes, results)
+def in_build_order(course: Course, assignments: Sequence[Assignment]) -> list[Assignment]:
+    """These and all that they need, each after its needs. One that was removed left its data."""
+    ordered: list[Assignment] = []
+
+    def add(assignment: Assignment, waiting: list[str]) -> None:
+        if assignment.name in waiting:
+            raise CourseError(f"These need each other: {' -> '.join([*waiting, assignment.name])}")
+        if assignment not in ordered:
+            for name in needs(assignment):
+                if name in course.assignment_names():
+                    add(course.assignment(name), [*waiting, assignment.name])
+            ordered.append(assignment)
+
+    for assignment in assignments:
+        add(assignment, [])
+    return ordered
 
 
-def _record_mistakes(assignment: Assignment, mistakes: list[Variant], results: list[Marks]) -> None:
-    """Save each mistake's values on the visible checks where they tell it from all the others."""
-    folder = assignment.references
-    failures = {}
-    for mistake, marks in zip(mistakes, results, strict=True):
-        seen = [check for test in marks.tests.values() for check in test.visible.checks.values()]
-        failures[mistake.name] = [check for check in seen if not judge(check, folder).passed]
-    hints = {}
-    for mistake in mistakes:
-        where, own = f"{assignment.name}: the mistake {mistake.name}", failures[mistake.name]
-        if not own:
-            raise CourseError(f"{where} fails no visible check. Add a case that catches it.")
-        if not mistake.hint:
-            if not any(check.problem for check in own):
-                raise CourseError(f"{where} needs a hint.")
-            continue
-        twins = set()
-        for check in filter(lambda check: _differs(check, folder), own):
-            alike = {
-                name
-                for name, others in failures.items()
-                for other in others
-                if other.name == check.name and same(other.values, check.values)
-            } - {mistake.name}
-            twins |= alike
-            if not alike:
-                save_values(folder / "mistakes" / mistake.name / f"{check.name}.npy", check.values)
-                hints[mistake.name] = mistake.hint
-        if twins and mistake.name not in hints:
-            raise CourseError(f"{where} looks like {min(twins)}. Add a case that tells them apart.")
-    if hints:
-        (folder / "mistakes" / "hints.json").write_text(json.dumps(hints, indent=1) + "\n")
+def _moved(assignment: Assignment, root: Path) -> Assignment:
+    return Assignment(assignment.path, root, assignment.config)
 
 
-def _differs(check: Observed, folder: Path) -> bool:
-    """Is a value wrong? An exception alone tells nothing about the misunderstanding behind it."""
-    expected = load_values(folder / f"{check.name}.npy")
-    return not same(check.values, {key: expected[key] for key in check.values if key in expected})
+def _is_current(assignment: Assignment, staging: Path) -> bool:
+    """Do its stored results hold, given the data that this run has rebuilt so far?"""
+    stamp = Stamp.stored(assignment)
+    if stamp is None or not stamp.holds(assignment):
+        return False
+    return all(
+        _agree(path, staging / path.relative_to(assignment.root)) for path in assignment.data_files
+    )
+
+
+def _stage_sweeps(assignment: Assignment, staging: Path, rerun: Rerun, update: Update) -> None:
+    """Give the scratch course the results of the instructor's cells: the stored ones, or new."""
+    root, folder = assignment.root, assignment.references.relative_to(assignment.root)
+    stamp = Stamp.stored(assignment)
+    if rerun == "none":
+        saved = {p for p in _files(root, [folder]) if p.name == sweeps.FILE or _is_saved(root, p)}
+        _carry_over(root, staging, saved)
+    elif rerun == "changed" and stamp and _is_current(assignment, staging):
+        _carry_over(root, staging, {folder / sweeps.FILE, *map(Path, stamp.results)})
+        update.skipped.append(assignment.name)
+    elif sweeps.cells_to_run(assignment):
+        results = sweeps.run_instructor_cells(_moved(assignment, staging))
+        # A result that differs by rounding alone stays as it is stored, so the stamp is of that.
+        _carry_over(root, staging, {Path(p) for p in results if _agree(root / p, staging / p)})
+        staged = _moved(assignment, staging)
+        Stamp.take(staged, results).save(staged)
+        update.rerun.append(assignment.name)
+
+
+def _require_fresh_data(staged: Assignment, rerun: Rerun) -> None:
+    """Stop if an assignment that was built later has changed the data that this one ran on."""
+    stamp = Stamp.stored(staged)
+    if rerun != "none" and stamp and not stamp.holds(staged):
+        raise CourseError(f"{staged.name} ran before its data was rebuilt. {sweeps.STATE_NEEDS}")
+
+
+def _carry_over(root: Path, staging: Path, paths: set[Path]) -> None:
+    copy_files({path: root / path for path in paths}, staging)
+    for path in paths:  # Whatever a cell saves is then newer, however coarse the clock.
+        os.utime(staging / path, (1e9, 1e9))
+
+
+def _remove(path: Path) -> None:
+    path.unlink()
+    if not any(path.parent.iterdir()) and path.parent.name != "data":
+        os.removedirs(path.parent)
 
 
 def _files(root: Path, folders: list[Path]) -> set[Path]:
@@ -135,7 +148,7 @@ def _files(root: Path, folders: list[Path]) -> set[Path]:
 def _is_saved(root: Path, path: Path) -> bool:
     """Did an instructor's cell save it? A check's reference is a record, with named fields."""
     try:
-        return len(path.parts) == 3 and files.load_array(root / path).dtype.names is None
+        return len(path.parts) == 3 and load_array(root / path).dtype.names is None
     except Problem:
         return False
 
@@ -144,9 +157,21 @@ def _agree(old: Path, new: Path) -> bool:
     """Equal but for rounding, which differs from one machine to the next."""
     if not (old.exists() and new.exists()):
         return False
-    if old.suffix == ".json":
-        return old.read_text() == new.read_text()
+    if old.read_bytes() == new.read_bytes():
+        return True
     try:
-        return same(*(load_values(p) or {"": files.load_array(p) * 1.0} for p in (old, new)))
-    except Problem:
+        if old.suffix == ".json":
+            return _json_agrees(json.loads(old.read_bytes()), json.loads(new.read_bytes()))
+        return same(*(load_values(p) or {"": load_array(p) * 1.0} for p in (old, new)))
+    except (Problem, ValueError, TypeError):
         return False
+
+
+def _json_agrees(old: Any, new: Any) -> bool:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return _json_agrees([*map(list, old.items())], [*map(list, new.items())])
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(_json_agrees, old, new))
+    if isinstance(old, float) and isinstance(new, float):
+        return math.isclose(old, new, rel_tol=1e-5, abs_tol=1e-6)
+    return bool(old == new)

@@ -12,15 +12,23 @@ from course_admin.course.errors import CourseError
 @assignments_argument
 @click.option("--check", is_flag=True, help="Write nothing, and fail if a file would change.")
 @click.option("--tests-only", is_flag=True, help="Skip the instructor's cells and their sweeps.")
-def references(names: tuple[str, ...], check: bool, tests_only: bool) -> None:
+@click.option("--all", "force", is_flag=True, help="Rerun the sweeps even if nothing has changed.")
+def references(names: tuple[str, ...], check: bool, tests_only: bool, force: bool) -> None:
     """Rebuild data/ and correct_npy/ from the source notebooks."""
-    from course_admin.authoring.references import update_references
+    from course_admin.authoring.references import Rerun, update_references
     from course_admin.course.folder import Course
 
+    if tests_only and force:
+        raise CourseError("--all runs the sweeps and --tests-only skips them. Give one or neither.")
+    rerun: Rerun = "none" if tests_only else "all" if force else "changed"
     course = Course.open()
     assignments = course.assignments(names)
     click.echo(f"Running {', '.join(a.name for a in assignments)} ...")
-    changed = update_references(course, assignments, tests_only=tests_only, write=not check)
+    update = update_references(course, assignments, rerun=rerun, write=not check)
+    for words, listed in (("Sweeps rerun", update.rerun), ("Sweeps unchanged", update.skipped)):
+        if listed:
+            click.echo(f"{words}: {', '.join(listed)}")
+    changed = update.changed
     shown = sorted(changed, key=lambda path: len(path.parts))[:10]
     for path in shown:
         click.echo(f"  {'differs' if check else 'updated'}: {path}")

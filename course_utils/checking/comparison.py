@@ -1,9 +1,12 @@
-"""The one comparison of a check's values with its reference, for the student and the grader."""
+"""Whether a check passes: the one comparison with its reference, for student and grader.
+
+What is said about a failure is in `hints.py`, so that a better hint regrades nobody.
+"""
 
 import json
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -38,7 +41,7 @@ class Verdict:
     """The result of one check. `message` is empty when it passed."""
 
     message: str = ""
-    mistake: str = ""  # the known mistake that gives these very values
+    mistake: str = ""  # the known mistake that the message names
 
     @property
     def passed(self) -> bool:
@@ -57,71 +60,74 @@ def load_values(path: Path) -> Values:
     return {key: record[key] for key in record.dtype.names or ()}
 
 
-def _close(actual: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """Loose enough for float32, in which a small entry has the rounding error of the large ones."""
-    scale = np.abs(expected).max(initial=0, where=np.isfinite(expected))
-    return np.isclose(actual, expected, rtol=1e-5, atol=2e-6 * scale + 1e-6, equal_nan=True)
+def close(actual: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """Which entries agree. The arrays have the same shape."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        near = np.abs(actual - expected) <= _tolerance(expected)
+    return near | (actual == expected) | (np.isnan(actual) & np.isnan(expected))
 
 
-def difference(label: str, actual: np.ndarray, expected: np.ndarray) -> str:
-    """A sentence on the first entry that differs, or "" if none does. Nothing broadcasts."""
-    if actual.shape != expected.shape:
-        return f"{label} should be {_shape(expected)}, yours is {_shape(actual)}"
-    close = _close(actual, expected)
-    if close.all():
-        return ""
-    index = np.unravel_index(np.argmin(close), close.shape)
-    where = f"[{', '.join(map(str, index))}]" if index else ""
-    text = f"{label}{where} should be {expected[index]:.8g}, yours is {actual[index]:.8g}"
-    wrong = close.size - int(close.sum())
-    if wrong > 1:
-        text += f" ({wrong} of the {close.size} differ)"
-    elif close.size > 1:
-        text += f" (the other {close.size - 1} {'are' if close.size > 2 else 'is'} right)"
-    if wrong > 1 and close.shape == (close.size,) and close.size <= 6:
-        text += f"\nIn full, it should be {expected.round(4)}, yours is {actual.round(4)}"
-    if not np.isfinite(actual).all():
-        text += "\nYour values hold inf or nan: an update overflowed, or divided by zero."
-    return text
+def agree(actual: np.ndarray, expected: np.ndarray) -> bool:
+    """The same shape, and every entry close. Nothing broadcasts."""
+    return actual.shape == expected.shape and bool(close(actual, expected).all())
 
 
 def same(actual: Values, expected: Values) -> bool:
-    return actual.keys() == expected.keys() and not any(
-        difference(key, actual[key], expected[key]) for key in expected
-    )
+    return actual.keys() == expected.keys() and all(agree(actual[k], expected[k]) for k in expected)
+
+
+def _tolerance(expected: np.ndarray) -> np.ndarray:
+    """Loose enough for float32, in which a small entry has the rounding error of the large ones."""
+    sizes = np.where(np.isfinite(expected), np.abs(expected), 0)
+    return 1e-5 * sizes + 2e-6 * sizes.max(initial=0) + 1e-6
+
+
+class Reference:
+    """The values that a check must give, laid end to end so that one comparison judges them all."""
+
+    def __init__(self, values: Values) -> None:
+        self.values = values
+        self._numbers = np.concatenate(list(values.values()), axis=None)
+        self._tolerances = np.concatenate([_tolerance(v) for v in values.values()], axis=None)
+
+    def is_met_by(self, values: Values) -> bool:
+        for key, expected in self.values.items():
+            if key not in values or values[key].shape != expected.shape:
+                return False
+        numbers = np.concatenate([values[key] for key in self.values], axis=None)
+        return bool((np.abs(numbers - self._numbers) <= self._tolerances).all())
+
+
+def reference_of(folder: Path, check: str) -> Reference:
+    path = folder / f"{check}.npy"
+    return _read_reference(path, file_version(path))
+
+
+@lru_cache(maxsize=512)
+def _read_reference(path: Path, version: object) -> Reference:
+    return Reference(load_values(path))
+
+
+def file_version(path: Path) -> object:
+    """Changes when the file does: a key under which to keep what was read from it."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
 
 
 def judge(observed: Observed, folder: Path) -> Verdict:
-    """Compare with the reference in `folder`, and explain the first step that differs."""
-    for key, expected in load_values(folder / f"{observed.name}.npy").items():
-        step, label = key.split(" ", 1)
-        if key not in observed.values:
-            return _failure(observed, step, observed.problem or f"{label} never arrived")
-        if wrong := difference(label, observed.values[key], expected):
-            mistake, hint = _known_mistake(observed, folder)
-            return _failure(observed, step, f"{wrong}\n{hint}", mistake)
-    return _failure(observed, "", observed.problem) if observed.problem else Verdict()
+    """Compare with the reference in `folder`, and explain a failure."""
+    reference = reference_of(folder, observed.name)
+    if reference.is_met_by(observed.values) and not observed.problem:
+        return Verdict()
+    from course_utils.checking.hints import explain  # It builds on this module.
+
+    return explain(observed, reference.values, folder)
 
 
-def _known_mistake(observed: Observed, folder: Path) -> tuple[str, str]:
-    """The name and hint of the mistake that gives all of these values, if one does."""
-    for path in sorted(folder.glob(f"mistakes/*/{observed.name}.npy")):
-        if same(observed.values, load_values(path)):
-            hints = json.loads((folder / "mistakes" / "hints.json").read_bytes())
-            return path.parent.name, hints[path.parent.name]
-    return "", ""
+def difference(label: str, actual: np.ndarray, expected: np.ndarray) -> str:
+    from course_utils.checking import hints
 
-
-def _failure(observed: Observed, step: str, detail: str, mistake: str = "") -> Verdict:
-    title = observed.name + (f", case {step.partition('.')[0]}" if step else "")
-    if step in observed.about:
-        title += f": {observed.about[step]}"
-    return Verdict("\n  ".join([title, *detail.splitlines()]), mistake)
-
-
-def _shape(array: Any) -> str:
-    if array.ndim == 0:
-        return "a single number"
-    if array.ndim == 1:
-        return f"a vector of length {len(array)}"
-    return f"an array of shape {array.shape}"
+    return hints.difference(label, actual, expected)

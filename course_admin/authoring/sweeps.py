@@ -1,0 +1,144 @@
+"""Runs an assignment's instructor's cells, and knows when their stored results still hold."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from nbformat import NotebookNode
+from nbgrader.utils import is_grade
+from tqdm import tqdm
+
+import course_utils
+from course_admin.authoring.jupyter_kernel import Kernel
+from course_admin.course.assignment import Assignment
+from course_admin.course.cells import has_tag
+from course_admin.course.errors import CourseError
+from course_admin.course.own_files import own_files
+from course_admin.sandbox.pool import copy_files
+from course_utils import files
+from course_utils.checking.runner import Stopped
+
+FILE = "sweeps.json"
+STATE_NEEDS = (
+    "If another assignment saves that data, name it in the notebook's metadata: "
+    '"rlcourse": {"needs": ["its_name"]}.'
+)
+# These only word a failure, so no result can depend on them.
+WORDING = {"hints", "fingerprints", "explanations"}
+
+
+@dataclass
+class Stamp:
+    """What the instructor's cells last ran on, and what they saved. Paths start at the course."""
+
+    inputs: str
+    results: dict[str, str]  # the hash of each file
+
+    @classmethod
+    def take(cls, assignment: Assignment, results: Iterable[str]) -> "Stamp":
+        hashes = {name: _hash(assignment.root / name) for name in sorted(results)}
+        return cls(_inputs(assignment, made=set(hashes)), hashes)
+
+    @classmethod
+    def stored(cls, assignment: Assignment) -> "Stamp | None":
+        try:
+            stamp = json.loads((assignment.references / FILE).read_bytes())
+            results = dict(stamp["results"])
+        except (OSError, ValueError, TypeError, KeyError):
+            return None
+        place = rf"(data|correct_npy/{re.escape(assignment.name)})/[^/\\]+\.npy"
+        usable = all(re.fullmatch(place, str(name)) for name in results)
+        return cls(stamp.get("inputs", ""), results) if usable else None
+
+    def holds(self, assignment: Assignment) -> bool:
+        """Are the inputs, and the stored results, still what they were?"""
+        return self == Stamp.take(assignment, self.results)
+
+    def save(self, assignment: Assignment) -> None:
+        text = json.dumps(asdict(self), indent=1) + "\n"
+        (assignment.references / FILE).write_text(text, "utf-8", newline="\n")
+
+
+def cells_to_run(assignment: Assignment) -> list[NotebookNode]:
+    """The given code, answers and instructor's cells, down to the last instructor's cell."""
+    cells = [
+        cell
+        for cell in assignment.source.cells
+        if cell.cell_type == "code" and not is_grade(cell) and not has_tag(cell, "experiment")
+    ]
+    while cells and not has_tag(cells[-1], "instructor"):
+        cells.pop()
+    return cells
+
+
+def run_instructor_cells(assignment: Assignment) -> list[str]:
+    """Run them in `assignment.root`, a scratch course. Return the files that they saved."""
+    if not (cells := cells_to_run(assignment)):
+        return []
+    folder = assignment.root / "notebooks" / assignment.name
+    folder.mkdir(parents=True)
+    copy_files(own_files(assignment.path.parent), folder)
+    before = _saved(assignment)
+    with Kernel(folder, files.BUILD) as kernel:
+        for cell in tqdm(cells, assignment.name, unit="cell", disable=None):
+            try:
+                error = kernel.run(cell.source).error
+            except Stopped as cause:
+                error = str(cause)
+            if lacking := re.search(r"data/\S+ is missing or damaged\.", error):
+                error = f"{lacking[0]} {STATE_NEEDS}"
+            if error:
+                raise CourseError(f"{assignment.name}, cell {cell.get('id')}: {error}")
+    return [name for name, time in _saved(assignment).items() if time != before.get(name)]
+
+
+def _saved(assignment: Assignment) -> dict[str, int]:
+    paths = [*assignment.root.glob("data/*.npy"), *assignment.references.glob("*.npy")]
+    return {p.relative_to(assignment.root).as_posix(): p.stat().st_mtime_ns for p in paths}
+
+
+def _inputs(assignment: Assignment, made: set[str]) -> str:
+    """A hash of the code that the instructor's cells can reach, and the files that it can read."""
+    code = [cell.source for cell in cells_to_run(assignment)]
+    own = own_files(assignment.path.parent)
+    package = Path(course_utils.__file__).parent
+    modules = {p.relative_to(package.parent): p for p in package.rglob("*.py")}
+    modules = {place: path for place, path in modules.items() if path.stem not in WORDING}
+    modules |= {place: path for place, path in own.items() if path.suffix == ".py"}
+    read = _modules_used(code, modules) | {p: own[p] for p in own.keys() - modules.keys()}
+    read |= {path.relative_to(assignment.root): path for path in assignment.data_files}
+    hashes = {place.as_posix(): _hash(path) for place, path in read.items()}
+    listed = sorted(item for item in hashes.items() if item[0] not in made)
+    return hashlib.sha256(json.dumps([code, listed]).encode()).hexdigest()
+
+
+def _modules_used(code: list[str], modules: dict[Path, Path]) -> dict[Path, Path]:
+    """The modules whose names the code uses, and those that they use in turn.
+
+    A bare `import figures` is no use of it, so changing a figure reruns no sweep.
+    """
+    used: dict[Path, Path] = {}
+    unread = list(code)
+    while unread:
+        text = re.sub(r"(?m)^\s*#.*|^import \w+ *(#.*)?$", "", unread.pop())
+        imports = re.findall(r"(?m)^\s*(?:from|import) (?:[^(\n]*\([^)]*\)|.*)", text)
+        names = set(re.findall(r"\w+", " ".join(imports)) + re.findall(r"(\w+)\.(?!py\b)\w", text))
+        for place, path in modules.items():
+            name = place.parent.name if place.stem == "__init__" else place.stem
+            if name in names and place not in used:
+                used[place] = path
+                unread.append(path.read_text("utf-8", errors="replace"))
+    return used
+
+
+def _hash(path: Path) -> str:
+    """Git may give a text file other line endings on another machine."""
+    if not path.is_file():
+        return "missing"
+    content = path.read_bytes()
+    if path.suffix != ".npy":
+        content = content.replace(b"\r\n", b"\n")
+    return hashlib.sha256(content).hexdigest()[:32]

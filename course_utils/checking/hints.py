@@ -1,0 +1,231 @@
+"""What is said about a check that failed: the first wrong value, and what may be behind it."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from course_utils.checking.comparison import Observed, Values, Verdict, agree, close
+from course_utils.checking.fingerprints import (
+    LOST,
+    Fingerprint,
+    Match,
+    Symptoms,
+    case_of,
+    load_catalogue,
+    matches,
+    symptoms_of,
+)
+
+NOTED = "noted:"  # how the label of a value from `note` starts
+MAX_LISTED = 6  # entries that one sentence names
+
+_noted: dict[str, list[np.ndarray]] = {}
+
+
+def note(label: str, value: Any) -> None:
+    """Publish some of the solution's working. Only `rlcourse references` puts in calls to this."""
+    _noted.setdefault(f"{NOTED}{label}", []).append(np.array(value, dtype=float))
+
+
+def take_noted() -> dict[str, np.ndarray]:
+    """What was noted since the last step, unless there is too much of it to show."""
+    noted = {label: np.array(seen) for label, seen in _noted.items() if len(seen) <= MAX_LISTED}
+    _noted.clear()
+    return noted
+
+
+def explain(observed: Observed, expected: Values, folder: Path) -> Verdict:
+    """Name the first known mistake that shows. Failing that, describe the first wrong step."""
+    symptoms = symptoms_of(observed.values, expected)
+    if not symptoms:
+        return _failure(observed, "", [observed.problem])
+    catalogue = load_catalogue(folder)
+    known = catalogue.fingerprints.get(observed.name, [])
+    key, mistake = first_mistake(observed.values, expected, symptoms, known)
+    step, label = key.split(" ", 1)
+    if key not in observed.values:
+        return _failure(observed, step, [observed.problem or f"{label} never arrived"])
+    actual = observed.values[key]
+    lines = [difference(label, actual, expected[key])]
+    if mistake:
+        return _failure(observed, step, [*lines, catalogue.hints[mistake]], mistake)
+    if actual.shape == expected[key].shape and np.isfinite(actual).all():
+        before = _value_before(key, expected)
+        lines += _observations(label, actual, expected[key], before)
+        lines += _working(catalogue.working.get(observed.name, {}).get(step, {}))
+    return _failure(observed, step, lines)
+
+
+def first_mistake(
+    values: Values, expected: Values, symptoms: Symptoms, known: list[Fingerprint]
+) -> tuple[str, str]:
+    """The key of the wrong value to show, and the mistake behind it, or "" if none stands out.
+
+    Each case starts afresh, so an answer with two faults often has a case that shows just one.
+    """
+    first_wrong: dict[str, str] = {}
+    for key in symptoms:
+        first_wrong.setdefault(case_of(key), key)
+    found = list(matches(symptoms, expected, known))
+    for key in first_wrong.values():
+        rivals = [match for match in found if key in match.explained]
+        longest = max((match.length for match in rivals), default=0)
+        leaders = [match for match in rivals if match.length == longest]
+        alone = len({match.mistake for match in leaders}) == 1
+        if alone and any(_convinces(match, values, expected, symptoms) for match in leaders):
+            return key, leaders[0].mistake
+    return next(iter(symptoms)), ""
+
+
+def _convinces(match: Match, values: Values, expected: Values, symptoms: Symptoms) -> bool:
+    """Does it explain all that is wrong, or a number that other faults would hardly give too?"""
+    if len(match.explained) == sum(symptom != LOST for symptom in symptoms.values()):
+        return True
+    return any(_is_telling(key, values, expected) for key in match.explained)
+
+
+def _is_telling(key: str, values: Values, expected: Values) -> bool:
+    """Many faults give a 0, a 1 or an entry that has not moved. Few give any other number."""
+    actual, before = values[key], _value_before(key, values)
+    if actual.shape != expected[key].shape:
+        return True
+    common = close(actual, expected[key]) | (actual == 0) | (actual == 1)
+    if before is not None and actual.ndim:
+        common |= close(actual, before)
+    return not common.all()
+
+
+def _value_before(key: str, values: Values) -> np.ndarray | None:
+    """What a value that lasts, such as `weights`, was when its case last gave it."""
+    keys, label = list(values), key.partition(" ")[2]
+    if not all(part.isidentifier() for part in label.split(".")):
+        return None  # A label in words, such as "the result", is a new value at each step.
+    for earlier in reversed(keys[: keys.index(key)]):
+        if case_of(earlier) == case_of(key) and earlier.partition(" ")[2] == label:
+            return values[earlier] if values[earlier].shape == values[key].shape else None
+    return None
+
+
+def difference(label: str, actual: np.ndarray, expected: np.ndarray) -> str:
+    """A sentence on the first entry that differs, or "" if none does."""
+    if actual.shape != expected.shape:
+        return f"{label} should be {_shape(expected)}, yours is {_shape(actual)}"
+    right = close(actual, expected)
+    if right.all():
+        return ""
+    index = np.unravel_index(np.argmin(right), right.shape)
+    text = f"{_entry(label, index)} should be {expected[index]:.8g}, yours is {actual[index]:.8g}"
+    wrong = right.size - int(right.sum())
+    if wrong > 1:
+        text += f" ({wrong} of the {right.size} differ)"
+    elif right.size > 1:
+        text += f" (the other {right.size - 1} {'are' if right.size > 2 else 'is'} right)"
+    if wrong > 1 and right.ndim == 1 and right.size <= MAX_LISTED:
+        text += f"\nIn full, it should be {expected.round(4)}, yours is {actual.round(4)}"
+    if not np.isfinite(actual).all():
+        text += "\nYour values hold inf or nan: an update overflowed, or divided by zero."
+    return text
+
+
+def _observations(
+    label: str, actual: np.ndarray, expected: np.ndarray, before: np.ndarray | None
+) -> list[str]:
+    """What a teaching assistant would notice on comparing the two arrays."""
+    if actual.ndim == 0:
+        return []
+    if before is not None:
+        return _movements(label, actual, expected, before)
+    if agree(actual[::-1], expected):
+        return ["These are the right values in reverse order."]
+    if len(np.unique(expected)) > 3:  # With fewer, such a likeness can be chance.
+        if agree(actual[1:], expected[:-1]) or agree(actual[:-1], expected[1:]):
+            return ["These are the right values, one place out."]
+        if factor := _common_factor(actual, expected):
+            return [f"Each of your values is {factor:.4g} times the right one."]
+    right = close(actual, expected)
+    if actual.ndim == 1 and 1 < (~right).sum() < len(right) and len(right) > MAX_LISTED:
+        return [f"The wrong entries are {_entries(label, ~right)}."]
+    return []
+
+
+def _movements(
+    label: str, actual: np.ndarray, expected: np.ndarray, before: np.ndarray
+) -> list[str]:
+    """Which entries this step changed, beside those that it should have changed."""
+    wrong = ~close(actual, expected)
+    moved, should_move = ~close(actual, before), ~close(expected, before)
+    if not moved.any():
+        return [f"This step changed nothing. It should have changed {_entries(label, wrong)}."]
+    lines = []
+    if (extra := wrong & moved & ~should_move).any():
+        lines.append(f"Changed, but should have stayed: {_entries(label, extra)}.")
+    if (missed := wrong & should_move & ~moved).any():
+        lines.append(f"Stayed, but should have changed: {_entries(label, missed)}.")
+    if lines:
+        return lines
+    if factor := _common_factor(actual - before, expected - before):
+        return [f"The right entries changed, but by {factor:.4g} times the right amount."]
+    return [f"The right entries changed, but by the wrong amount in {_entries(label, wrong)}."]
+
+
+def _common_factor(actual: np.ndarray, expected: np.ndarray) -> float | None:
+    """The number that turns `expected` into `actual`, if there is one."""
+    largest = np.abs(expected).argmax()
+    with np.errstate(all="ignore"):
+        factor = float(actual.flat[largest] / expected.flat[largest])
+        return factor if np.isfinite(factor) and agree(actual, factor * expected) else None
+
+
+def _working(noted: dict[str, Any]) -> list[str]:
+    """The solution's own numbers at this step. One that it worked out several times is a list."""
+    parts = []
+    for label, values in noted.items():
+        shown = ", then ".join(_numbers(np.array(value)) for value in values)
+        parts.append(f"{label} is {shown}")
+    return [f"In our solution, at this step, {'; '.join(parts)}."] if parts else []
+
+
+def _numbers(array: np.ndarray) -> str:
+    if array.ndim == 0:
+        return f"{array:.6g}"
+    if array.ndim == 1 and len(array) <= MAX_LISTED:
+        return f"[{', '.join(f'{number:.6g}' for number in array)}]"
+    if not array.any():
+        return "0 everywhere"
+    places = [tuple(index) for index in np.argwhere(array)]
+    listed = [f"{array[index]:.6g} at {_entry('', index)}" for index in places[:MAX_LISTED]]
+    rest = len(places) - len(listed)
+    return _in_words([*listed, f"not 0 at {rest} more" if rest else "0 elsewhere"])
+
+
+def _entries(label: str, chosen: np.ndarray) -> str:
+    """Such as "q[0, 1], [2, 0] and [2, 1]"."""
+    places = np.argwhere(chosen)
+    names = [_entry("", tuple(index)) for index in places[:MAX_LISTED]]
+    if len(places) > MAX_LISTED:
+        names.append(f"{len(places) - MAX_LISTED} more")
+    return label + _in_words(names)
+
+
+def _in_words(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def _entry(label: str, index: tuple[Any, ...]) -> str:
+    return f"{label}[{', '.join(map(str, index))}]" if index else label
+
+
+def _shape(array: np.ndarray) -> str:
+    if array.ndim == 0:
+        return "a single number"
+    if array.ndim == 1:
+        return f"a vector of length {len(array)}"
+    return f"an array of shape {array.shape}"
+
+
+def _failure(observed: Observed, step: str, lines: list[str], mistake: str = "") -> Verdict:
+    title = observed.name + (f", case {case_of(step)}" if step else "")
+    if step in observed.about:
+        title += f": {observed.about[step]}"
+    return Verdict("\n  ".join([title, *"\n".join(lines).splitlines()]), mistake)
