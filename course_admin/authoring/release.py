@@ -2,18 +2,22 @@
 
 import copy
 import json
+import re
 import shutil
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 import nbformat
+from charset_normalizer import from_path
 from nbgrader.preprocessors import ComputeChecksums, LockCells
 
 import course_utils
 from course_admin.course.assignment import Assignment
 from course_admin.course.cells import has_tag
 from course_admin.course.folder import Course
+from course_admin.course.nbgrader_settings import apply_permissions
+from course_admin.course.own_files import REQUIREMENTS
+from course_admin.course.temporary import temporary_folder
 from course_admin.grading import gradebook
 from course_admin.grading.answers import Work
 from course_admin.grading.marking import mark, require_full_marks
@@ -30,8 +34,7 @@ def release(
         for assignment in assignments:
             require_full_marks(assignment, mark(pool, assignment, Work.of(assignment.solutions)))
     zips = []
-    with tempfile.TemporaryDirectory(prefix=".release-", dir=course.root) as temporary:
-        staging = Path(temporary)
+    with course.temporary_folder(in_course=True) as staging:
         for assignment in assignments:
             build_kit(assignment, staging / assignment.name)
             shutil.make_archive(str(staging / assignment.name), "zip", staging, assignment.name)
@@ -48,20 +51,23 @@ def release(
             shutil.move(staging / assignment.name, kit)
             zips.append(kit.with_name(f"{assignment.name}.zip"))
             shutil.move(staging / zips[-1].name, zips[-1])
+            apply_permissions(course, "release", assignment.name)
     return zips
 
 
 def build_kit(assignment: Assignment, folder: Path) -> None:
     name, package = assignment.name, Path(course_utils.__file__).parent
     hints = sorted(assignment.references.glob("mistakes/**/*.*"))
+    hints += assignment.references.glob("mistakes.json")
     copy_files(
         assignment.public_files
         | {path.relative_to(assignment.root): path for path in hints}
         | {path.relative_to(package.parent): path for path in package.rglob("*.py")},
         folder,
     )
-    for file in ("README.md", "environment.yml", "requirements.txt"):
+    for file in ("README.md", "environment.yml"):
         (folder / file).write_text(_kit_text(file, name), encoding="utf-8")
+    (folder / REQUIREMENTS).write_text(_requirements(assignment), encoding="utf-8")
     nbformat.write(student_notebook(assignment), folder / f"{name}.ipynb")
     (folder / "correct_npy" / name / "outline.json").write_text(json.dumps(_outline(assignment)))
 
@@ -70,9 +76,21 @@ def make_student_copy(assignment: Assignment, folder: Path) -> None:
     """Put a kit in `folder`, unless one is there: it may hold work."""
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as temporary:
-            build_kit(assignment, Path(temporary, "kit"))
-            Path(temporary, "kit").rename(folder)
+        with temporary_folder(folder.parent) as staging:
+            build_kit(assignment, staging / "kit")
+            (staging / "kit").rename(folder)
+
+
+def make_lab(course: Course) -> list[Path]:
+    """A student's copy of each assignment under `lab/`, numbered so that they list in order."""
+    lab, copies = course.root / "lab", []
+    lab.mkdir(exist_ok=True)
+    for number, assignment in enumerate(course.assignments(), 1):
+        pattern = re.compile(rf"(\d+-)?{re.escape(assignment.name)}")
+        earlier = sorted(path for path in lab.glob("*") if pattern.fullmatch(path.name))
+        copies.append(earlier[0] if earlier else lab / f"{number}-{assignment.name}")
+        make_student_copy(assignment, copies[-1])
+    return copies
 
 
 def student_notebook(assignment: Assignment) -> nbformat.NotebookNode:
@@ -88,6 +106,15 @@ def student_notebook(assignment: Assignment) -> nbformat.NotebookNode:
 
 def _kit_text(file: str, assignment: str) -> str:
     return (KIT_FILES / file).read_text(encoding="utf-8").replace("ASSIGNMENT", assignment)
+
+
+def _requirements(assignment: Assignment) -> str:
+    """What every kit needs, then what this one does. pip honours two lines for one package."""
+    lines = _kit_text(REQUIREMENTS, assignment.name).splitlines()
+    if (own := assignment.path.with_name(REQUIREMENTS)).is_file():
+        text = from_path(own, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+        lines += str(text or "").splitlines()
+    return "".join(f"{line}\n" for line in dict.fromkeys(map(str.strip, lines)) if line)
 
 
 def _outline(assignment: Assignment) -> dict[str, object]:

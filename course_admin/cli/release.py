@@ -5,9 +5,7 @@ import sys
 
 import click
 
-from course_admin.cli.common import (
-    assignments_argument,
-)
+from course_admin.cli.common import assignments_argument, shown_path
 
 
 @click.command()
@@ -26,16 +24,16 @@ def release(names: tuple[str, ...]) -> None:
 @click.argument("options", metavar="[JUPYTERLAB OPTIONS]", nargs=-1, type=click.UNPROCESSED)
 def lab(options: tuple[str, ...]) -> None:
     """Open a student's copy of each assignment, under lab/. Work that is there is kept."""
-    from course_admin.authoring.release import make_student_copy
+    from course_admin.authoring.release import make_lab
     from course_admin.course.folder import Course
 
     course = Course.open()
-    folder = course.root / "lab"
-    for assignment in course.assignments():
-        make_student_copy(assignment, folder / assignment.name)
+    click.echo("The assignments, in order:")
+    for copy in make_lab(course):
+        click.echo(f"  {shown_path(copy)}")
     # Containers often have no other user than root.
     command = [sys.executable, "-m", "jupyterlab", "--allow-root", *options]
-    sys.exit(subprocess.call(command, cwd=folder))
+    sys.exit(subprocess.call(command, cwd=course.root / "lab"))
 
 
 COMMANDS = [release, lab]

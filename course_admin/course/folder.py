@@ -1,24 +1,27 @@
 """A course folder: its configuration, and where its parts are."""
 
-import os
 import re
-import shutil
-import sysconfig
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
+from sqlalchemy import URL
 from traitlets import TraitError
 from traitlets.config import Config, PyFileConfigLoader
 
 from course_admin.course.assignment import Assignment
+from course_admin.course.catalogue import assignment_order, why_no_assignment
+from course_admin.course.database import CourseGradebook, gradebook_url
 from course_admin.course.errors import CourseError
+from course_admin.course.nbgrader_settings import course_settings
 from course_admin.course.new_course import CONFIG, template_folder
 from course_admin.course.settings import Grading
+from course_admin.course.temporary import clear_abandoned, system_folder, temporary_folder
 
 
 class Course:
@@ -41,7 +44,7 @@ class Course:
                 f"{start} is not a course folder: it has no {CONFIG}. "
                 "Make one with `rlcourse init DIR`."
             )
-        config, wanted = _read_config(root), _read_config(template_folder())
+        config, wanted = course_settings(root, _read_config), _read_config(template_folder())
         for section, entries in wanted.items():
             for key, value in entries.items():
                 if key.endswith("_class") and config[section].get(key) != value:
@@ -72,22 +75,42 @@ class Course:
         directory = getattr(self.coursedir, f"{step}_directory")
         return self.root / self.coursedir.format_path(directory, student, assignment)
 
+    @cached_property
+    def order(self) -> dict[str, float]:
+        """Each assignment's place in the course, first to last."""
+        return assignment_order(self.folder("source"), self.root)
+
     def assignment_names(self) -> list[str]:
-        folders = self.folder("source").glob("*/")
-        return sorted(f.name for f in folders if (f / f"{f.name}.ipynb").is_file())
+        return list(self.order)
 
     def assignment(self, name: str) -> Assignment:
         if name not in self._assignments:
+            if name not in self.order:
+                self.__dict__.pop("order")  # It may have been added since.
             if name not in (names := self.assignment_names()):
-                listed = ", ".join(names) or f"none in {self.folder('source')}"
-                raise CourseError(f"There is no assignment {name!r}. This course has {listed}.")
+                raise CourseError(why_no_assignment(name, self.folder("source"), names))
             path = self.folder("source", name) / f"{name}.ipynb"
             self._assignments[name] = Assignment(path, self.root, self.config)
         return self._assignments[name]
 
     def assignments(self, names: tuple[str, ...] = ()) -> list[Assignment]:
-        """The named assignments, or all of them. A shell's trailing slash does no harm."""
-        return [self.assignment(name.rstrip("/")) for name in names or self.assignment_names()]
+        """The named assignments, or else all but the drafts that do not load yet."""
+        if names:  # A shell's trailing slash does no harm.
+            return [self.assignment(name.rstrip("/")) for name in names]
+        found = []
+        for name in self.assignment_names():
+            try:
+                found.append(self.assignment(name))
+            except CourseError as error:
+                if self.is_released(name):
+                    raise
+                print(f"Left out {name}: {error}", file=sys.stderr)
+        return found
+
+    def is_released(self, name: str) -> bool:
+        """May students hold it?"""
+        kit = self.folder("release", name)
+        return kit.exists() or kit.with_name(f"{name}.zip").exists() or bool(self.students(name))
 
     def students(self, assignment: str) -> list[str]:
         """Who has a folder for this assignment under `submitted/`."""
@@ -104,19 +127,29 @@ class Course:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep out any other run that collects or grades."""
+        mode = 0o664 if self.coursedir.groupshared else 0o644
         try:
-            with FileLock(self.root / ".grading.lock", timeout=0):
+            with FileLock(self.root / ".grading.lock", timeout=0, mode=mode):
                 yield
         except Timeout:
             raise CourseError("This course is being graded or collected. Let that end.") from None
 
+    def temporary_folder(self, *, in_course: bool = False) -> AbstractContextManager[Path]:
+        """A folder for a `with` statement. If the run is killed, the next one clears it.
+
+        It is in the system's temporary directory. Ask for it `in_course` if its files are to be
+        moved into the course folder: within one file system a move cannot stop half way.
+        """
+        clear_abandoned(system_folder() if in_course else self.root)
+        return temporary_folder(self.root if in_course else system_folder())
+
+    @cached_property
+    def gradebook_url(self) -> URL:
+        """With SQLite, its `database` is the file's whole path."""
+        return gradebook_url(self.coursedir, self.root)
+
     def gradebook(self) -> Gradebook:
-        # To make a new one nbgrader runs `alembic`, which needs this environment on the PATH.
-        if not shutil.which("alembic"):
-            os.environ["PATH"] = os.pathsep.join(
-                [*os.get_exec_path(), sysconfig.get_path("scripts")]
-            )
-        return Gradebook(self.coursedir.db_url, self.coursedir.course_id or "default_course")
+        return CourseGradebook(self.gradebook_url, self.coursedir.course_id or "default_course")
 
 
 def _read_config(folder: Path) -> Config:

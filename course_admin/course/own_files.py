@@ -1,8 +1,81 @@
-"""The files that an assignment keeps beside its notebook, and ships in its kit."""
+"""The files that an assignment keeps beside its notebook, and ships in its kit.
 
+A file ships if the students' notebook, or a module that ships, names it. So an author's notes and
+trials stay at home.
+"""
+
+import os
+import re
+from fnmatch import fnmatch
 from pathlib import Path
+from urllib.parse import unquote
+
+from nbformat import NotebookNode
+from nbgrader.coursedir import CourseDirectory
+from traitlets.config import Config
+
+REQUIREMENTS = "requirements.txt"
+# What never ships as it is: the author's own, a run's litter, and what each kit has already.
+RESERVED = {"mistakes.toml", "results", REQUIREMENTS, "README.md", "environment.yml"}
+RESERVED |= {"course_utils", "correct_npy"}
+IMPORT = re.compile(r"^[ \t]*(?:from +(\w+)|import +([\w., ]+))", re.MULTILINE)
 
 
-def own_files(folder: Path) -> dict[Path, Path]:
+def own_files(
+    folder: Path, released: NotebookNode | None = None, config: Config | None = None
+) -> dict[Path, Path]:
     """Each one's place in a kit, and its original."""
-    return {path.relative_to(folder): path for path in sorted(folder.glob("*.py"))}
+    waiting = candidates(folder, config or Config())
+    if released is None:
+        return {name: folder / name for name in waiting if name.suffix == ".py"}
+    shipped = {}
+    text = "\n".join(cell.source for cell in released.cells)
+    while named := _named_in(text, waiting):
+        shipped |= {name: folder / name for name in named}
+        waiting = [name for name in waiting if name not in shipped]
+        modules = [folder / name for name in named if name.suffix == ".py"]
+        text = "\n".join(path.read_text("utf-8-sig", errors="replace") for path in modules)
+    return dict(sorted(shipped.items()))
+
+
+def candidates(folder: Path, config: Config) -> list[Path]:
+    """The files that could ship, relative to `folder`."""
+    ignored = CourseDirectory(config=config).ignore
+    found = []
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        here = Path(parent).relative_to(folder)
+        folders[:] = [name for name in folders if not _stays_home(here / name, ignored)]
+        found += [here / name for name in files if not _stays_home(here / name, ignored)]
+    return sorted(found)
+
+
+def _stays_home(path: Path, ignored: list[str]) -> bool:
+    patterns = [".*", "__pycache__", "*.ipynb", *ignored]
+    return path.as_posix() in RESERVED or any(fnmatch(path.name, each) for each in patterns)
+
+
+def _named_in(text: str, files: list[Path]) -> list[Path]:
+    """Those that `text` imports, gives the path of, or gives the folder of."""
+    imported = {word for line in IMPORT.findall(text) for word in re.findall(r"\w+", "".join(line))}
+    text += unquote(text)  # A link writes a space as %20.
+    folders = {parent for name in files for parent in name.parents[:-1]}
+    whole = {name for name in folders if name.as_posix() in imported or _names_folder(text, name)}
+    named = []
+    for name in files:
+        is_imported = name.suffix == ".py" and name.with_suffix("").as_posix() in imported
+        if is_imported or whole.intersection(name.parents) or _names_file(text, name):
+            named.append(name)
+    return named
+
+
+def _names_file(text: str, name: Path) -> bool:
+    path = re.escape(name.as_posix())
+    # A file called `notes` is not named by that word in a sentence.
+    pattern = rf"(?<![\w-]){path}(?![\w-])" if name.suffix else rf"""["'/]{path}["']"""
+    return bool(re.search(pattern, text))
+
+
+def _names_folder(text: str, name: Path) -> bool:
+    """As in `"maps"`, `"maps/"`, `"maps/*.txt"` or `f"maps/level_{number}.txt"`."""
+    path = re.escape(name.as_posix())
+    return bool(re.search(rf"""["'](\./)?{path}(/?["']|/[^"'/\n]*[{{*])""", text))

@@ -7,9 +7,15 @@ from typing import TYPE_CHECKING
 from nbgrader.utils import is_task
 
 from course_admin.course.cells import MARKER, grade_id
+from course_admin.course.stripping import regions
 
 if TYPE_CHECKING:
     from course_admin.course.assignment import Assignment
+
+# A line that was meant to begin or end a region, and that nbgrader did not take for one.
+DELIMITER = re.compile(
+    r"(?im)^\W*(begin|end)[\s_-]*(solution|hidden[\s_-]*test|mark(ing)?[\s_-]*scheme)s?\W*$"
+)
 
 
 def validate(assignment: "Assignment") -> None:
@@ -20,17 +26,18 @@ def validate(assignment: "Assignment") -> None:
         for name, count in Counter(names).items():
             if count > 1 or not re.fullmatch(r"[\w-]+", name):
                 raise ValueError(f"the {kind} {name!r} must be one word, and used once")
+    delimiters = regions(assignment.config).values()
     for cell in assignment.source.cells:
         # nbgrader drops an END line that has no BEGIN, and releases what is above it.
-        for region in ("SOLUTION", "HIDDEN TESTS"):
-            if cell.source.count(f"BEGIN {region}") != cell.source.count(f"END {region}"):
-                raise ValueError(
-                    f"a BEGIN {region} in cell {cell.get('id')} is missing or misspelt"
-                )
+        for begin, end in delimiters:
+            if cell.source.count(begin) != cell.source.count(end):
+                raise ValueError(f"a {begin} in cell {cell.get('id')} is missing or misspelt")
     for cell in cells:
         if is_task(cell):
             raise ValueError(f"make the task {grade_id(cell)} a manually graded answer")
-        if re.search(r"(?im)^\W*(begin|end)\s+(solution|hidden\s+test)s?\W*$", cell.source):
+        if re.search(r"(?m)^\s*#+\s*(HASHED )?AUTOTEST\b", cell.source):
+            raise ValueError(f"replace AUTOTEST in cell {cell.id} with `check(...)`")
+        if DELIMITER.search(cell.source):
             raise ValueError(f"a BEGIN or END line in cell {cell.get('id')} is misspelt")
     for name, cell in assignment.stubs.items():
         if cell.cell_type == "code" and name not in MARKER.findall(cell.source):

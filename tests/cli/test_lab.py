@@ -19,10 +19,10 @@ def test_unanswered_then_wrong_then_right(course, tmp_path):
     (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
     arguments = ["lab", "--ip=127.0.0.1", "--LabApp.news_url=None"]
     with jupyter_server(arguments, course.root, tmp_path / "home") as address, open_page() as page:
-        page.goto(address.replace("/lab?", f"/lab/tree/{FIRST}/{FIRST}.ipynb?"))
+        page.goto(address.replace("/lab?", f"/lab/tree/1-{FIRST}/{FIRST}.ipynb?"))
         expect(page.locator(".jp-StatusBar-Widget")).to_contain_text("Idle", timeout=120_000)
         cells = page.locator(".jp-Notebook .jp-Cell")
-        source = course.root / "lab" / FIRST / f"{FIRST}.ipynb"
+        source = course.root / "lab" / f"1-{FIRST}" / f"{FIRST}.ipynb"
         ids = [each["id"] for each in json.loads(source.read_bytes())["cells"]]
 
         def run(name, typed=None):
