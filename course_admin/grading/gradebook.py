@@ -1,50 +1,24 @@
-"""What we write in nbgrader's gradebook. Nothing here is kept until the caller commits."""
+"""What the grader writes in nbgrader's gradebook. Nothing is kept until the caller commits."""
 
 import json
 from collections import defaultdict
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 from nbgrader import api
 from nbgrader.api import Gradebook
 from nbgrader.utils import compute_checksum, is_grade, is_locked, is_solution
-from sqlalchemy import JSON, Column, MetaData, String, Table, delete, insert, inspect, select
+from sqlalchemy import Table, delete, select
 
 from course_admin.course.assignment import Assignment
 from course_admin.course.cells import grade_id, points
+from course_admin.grading import rows, standing
+from course_admin.grading.records import Record
+from course_admin.grading.rows import RECORDS, records
 
-# One more table in nbgrader's database, so that a record and its scores change together.
-RECORDS = Table(
-    "course_record",
-    MetaData(),
-    Column("assignment", String(128), primary_key=True),
-    Column("student", String(128), primary_key=True),
-    Column("record", JSON, nullable=False),
-)
-
-
-@dataclass
-class Record:
-    """What the last grading of a submission found, beyond the scores."""
-
-    fingerprint: str = ""  # of the files and the tests; empty while grading is under way
-    file: str = ""  # the file that was graded
-    cause: str = ""  # why it was not graded
-    limits: str = ""  # the settings, if they may have cost points: others mean a new try
-    failed: list[str] = field(default_factory=list)  # tests
-    mistakes: list[str] = field(default_factory=list)  # known mistakes
-    # By graded cell: a digest of the answers that a manual mark on that cell is about.
-    answers: dict[str, str] = field(default_factory=dict)
-    # By graded cell, then by that digest: [mark, extra credit] for an answer that was replaced.
-    set_aside: dict[str, dict[str, list[float | None]]] = field(default_factory=dict)
-
-
-def records(book: Gradebook, assignment: str) -> dict[str, Record]:
-    if not inspect(book.db.connection()).has_table(RECORDS.name):
-        return {}
-    rows = book.db.execute(select(RECORDS).where(RECORDS.c.assignment == assignment))
-    return {row.student: Record(**row.record) for row in rows}
+__all__ = ["Ledger", "Record", "comments", "grades", "records", "save_cells"]
 
 
 def grades(book: Gradebook, assignment: str) -> dict[str, dict[str, api.Grade]]:
@@ -73,12 +47,40 @@ def _by_student_and_cell(book: Gradebook, model: Any, assignment: str) -> dict[s
 
 
 def save_cells(book: Gradebook, assignment: Assignment) -> None:
-    """Bring the gradebook's cells into line with the notebook, also after grading has begun."""
-    db, name = book.db, assignment.name
-    RECORDS.create(db.connection(), checkfirst=True)
+    """Bring the gradebook's cells into line with the notebook, also after grading has begun.
+
+    If that changes what can be marked, marks are scaled or set aside, and all are due a regrade.
+    """
+    name = assignment.name
+    RECORDS.create(book.db.connection(), checkfirst=True)
     entry = _get_or_add(book, api.Assignment, {"name": name}, course_id=book.course_id)
     notebook = _get_or_add(book, api.Notebook, {"name": name, "assignment": entry})
     notebook.kernelspec = json.dumps(assignment.source.metadata.get("kernelspec", {}))
+    worth = {grade_id(cell): points(cell) for cell in assignment.released.cells if is_grade(cell)}
+    same_points = worth == {cell.name: cell.max_score for cell in notebook.grade_cells}
+    if same_points and assignment.stubs.keys() == {cell.name for cell in notebook.solution_cells}:
+        _replace_cells(book, assignment, notebook)
+        return
+    known = {s: rows.locked_record(book, name, s) or Record() for s in rows.slots(book, name)}
+    before = rows.slots(book, name)
+    lifted = {
+        (student, cell): standing.lift(slot, record)
+        for student, record in known.items()
+        for cell, slot in before[student].items()
+    }
+    rows.write_slots(book, (slot for slots in before.values() for slot in slots.values()))
+    _replace_cells(book, assignment, notebook)
+    after = rows.slots(book, name)
+    for student, record in known.items():
+        for cell, slot in after[student].items():
+            old = before[student].get(cell, slot)
+            slot.automatic = standing.scaled(slot.automatic, old.out_of, slot.out_of)
+            standing.settle(slot, record, lifted.get((student, cell)))
+        rows.write_slots(book, after[student].values())
+        rows.write_record(book, name, student, replace(record, fingerprint=""))
+
+
+def _replace_cells(book: Gradebook, assignment: Assignment, notebook: api.Notebook) -> None:
     old = [*notebook.grade_cells, *notebook.solution_cells, *notebook.source_cells]
     kept = []
 
@@ -98,13 +100,13 @@ def save_cells(book: Gradebook, assignment: Assignment) -> None:
             save(api.SourceCell, cell, checksum=compute_checksum(cell), **about)
     for row in set(old) - set(kept):
         for model in (api.Grade, api.Comment):
-            db.execute(delete(model).where(model.cell_id == row.id))
-        db.delete(row)
-    for row in set(kept) - set(old):
-        for submission in notebook.submissions:
-            _add_blank(book, row, submission)
-    db.flush()
-    db.expire_all()
+            book.db.execute(delete(model).where(model.cell_id == row.id))
+        book.db.delete(row)
+    added = _row_tables(set(kept) - set(old))
+    for submission in notebook.submissions:
+        _add_blanks(book, added, submission.id)
+    book.db.flush()
+    book.db.expire_all()
 
 
 class Ledger:
@@ -112,15 +114,16 @@ class Ledger:
 
     def __init__(self, book: Gradebook, assignment: str) -> None:
         self.book, self.assignment = book, assignment
-        self.notebook = book.find_notebook(assignment, assignment)
-        self.records = records(book, assignment)
+        notebook = book.find_notebook(assignment, assignment)
+        self.assignment_id, self.notebook_id = notebook.assignment_id, notebook.id
+        self.cells = _row_tables([*notebook.grade_cells, *notebook.solution_cells])
 
     def clear(self, student: str) -> None:
         """Take away the automatic scores, until `store` gives new ones."""
-        for grade in self._submission(student).grades:
-            grade.auto_score = None
-        record = self.records.get(student, Record())
-        self._write(student, Record(answers=record.answers, set_aside=record.set_aside))
+        record = rows.locked_record(self.book, self.assignment, student) or Record()
+        slots = rows.slots(self.book, self.assignment, student)[student].values()
+        rows.write_slots(self.book, (replace(slot, automatic=None) for slot in slots))
+        rows.write_record(self.book, self.assignment, student, replace(record, fingerprint=""))
 
     def store(
         self,
@@ -130,54 +133,43 @@ class Ledger:
         unanswered: set[str],
         timestamp: datetime | None,
     ) -> None:
-        """Save the automatic scores. A manual mark stands for as long as its answers do."""
-        before = self.records.get(student, Record())
-        submission = self._submission(student)
-        submission.assignment.timestamp = timestamp
-        for grade in submission.grades:
-            name = grade.cell.name
-            aside = dict(before.set_aside.get(name, {}))
-            # A test whose override was set aside waits until the instructor has looked again.
-            waiting = bool(aside) and grade.needs_manual_grade
-            old, new = before.answers.get(name), record.answers[name]
-            if old != new:
-                if old and (grade.manual_score is not None or grade.extra_credit is not None):
-                    aside[old], waiting = [grade.manual_score, grade.extra_credit], True
-                if new in aside:
-                    waiting = False
-                if old:
-                    grade.manual_score, grade.extra_credit = aside.pop(new, [None, None])
-            grade.auto_score = scores.get(name)
-            unmarked = grade.manual_score is None and grade.max_score > 0
-            grade.needs_manual_grade = unmarked and (waiting or grade.auto_score is None)
-            if aside and (waiting or grade.max_score == 0):
-                record.set_aside[name] = aside
-        for comment in submission.comments:
-            comment.auto_comment = "No response." if comment.cell.name in unanswered else None
-        self._write(student, record)
+        """Save the automatic scores, and keep those of a person's marks that still apply."""
+        before = rows.locked_record(self.book, self.assignment, student) or Record()
+        self._enrol(student, timestamp)
+        slots = rows.slots(self.book, self.assignment, student)[student]
+        lifted = {cell: standing.lift(slot, before) for cell, slot in slots.items()}
+        record.set_aside, record.review = before.set_aside, before.review
+        record.old_comments = before.old_comments
+        record.arrivals = sorted({*before.arrivals, *record.arrivals})
+        for cell, slot in slots.items():
+            slot.automatic = scores.get(cell)
+            slot.automatic_comment = "No response." if cell in unanswered else None
+            standing.settle(slot, record, lifted[cell])
+        rows.write_slots(self.book, slots.values())
+        rows.write_record(self.book, self.assignment, student, record)
 
     def commit(self) -> None:
         self.book.db.commit()
 
-    def _submission(self, student: str) -> api.SubmittedNotebook:
-        book = self.book
-        person = _get_or_add(book, api.Student, {"id": student})
-        keys = {"student": person, "assignment": self.notebook.assignment}
-        work = _get_or_add(book, api.SubmittedAssignment, keys)
-        found = _get_or_add(
-            book, api.SubmittedNotebook, {"assignment": work, "notebook": self.notebook}
+    def _enrol(self, student: str, timestamp: datetime | None) -> None:
+        """Add whichever rows the submission still lacks."""
+        self._find_or_add(api.Student.__table__, id=student)
+        work, _ = self._find_or_add(
+            rows.WORKS, student_id=student, assignment_id=self.assignment_id
         )
-        if not found.grades:
-            for row in [*self.notebook.grade_cells, *self.notebook.solution_cells]:
-                _add_blank(book, row, found)
-            book.db.flush()
-        return found
+        stamp = rows.WORKS.update().where(rows.WORKS.c.id == work)
+        self.book.db.connection().execute(stamp, {"timestamp": timestamp})
+        keys = {"assignment_id": work, "notebook_id": self.notebook_id}
+        submission, is_new = self._find_or_add(rows.NOTEBOOKS, **keys)
+        if is_new:
+            _add_blanks(self.book, self.cells, submission)
 
-    def _write(self, student: str, record: Record) -> None:
-        keys = {"assignment": self.assignment, "student": student}
-        self.book.db.execute(delete(RECORDS).filter_by(**keys))
-        self.book.db.execute(insert(RECORDS).values(record=asdict(record), **keys))
-        self.records[student] = record
+    def _find_or_add(self, table: Table, **keys: str) -> tuple[str, bool]:
+        """A row's id, and whether the row is new."""
+        connection = self.book.db.connection()
+        if found := connection.scalar(select(table.c.id).filter_by(**keys)):
+            return found, False
+        return connection.execute(table.insert(), keys).inserted_primary_key[0], True
 
 
 def _get_or_add(book: Gradebook, model: Any, keys: dict[str, Any], **values: Any) -> Any:
@@ -190,8 +182,17 @@ def _get_or_add(book: Gradebook, model: Any, keys: dict[str, Any], **values: Any
     return row
 
 
-def _add_blank(book: Gradebook, cell: Any, submission: api.SubmittedNotebook) -> None:
-    if isinstance(cell, api.GradeCell):
-        book.db.add(api.Grade(cell_id=cell.id, notebook=submission))
-    elif isinstance(cell, api.SolutionCell):
-        book.db.add(api.Comment(cell_id=cell.id, notebook=submission))
+def _row_tables(cells: Iterable[Any]) -> dict[Table, list[str]]:
+    """The ids of those of `cells` that have a grade, and of those that have a comment."""
+    tables = {api.GradeCell: rows.GRADES, api.SolutionCell: rows.COMMENTS}
+    ids = defaultdict(list)
+    for cell in cells:
+        if type(cell) in tables:
+            ids[tables[type(cell)]].append(cell.id)
+    return ids
+
+
+def _add_blanks(book: Gradebook, cells: dict[Table, list[str]], submission: str) -> None:
+    for table, ids in cells.items():
+        blanks = [{"cell_id": id, "notebook_id": submission} for id in ids]
+        book.db.connection().execute(table.insert(), blanks)

@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 
-from nbgrader.utils import is_grade
+from nbgrader.utils import is_grade, is_solution
 
 from course_admin.course.assignment import Assignment
 from course_admin.course.cells import grade_id, points
@@ -31,27 +31,40 @@ def store(
     """The record goes in last, so a run that is killed half way does this student again."""
     record, work = job.record, job.work
     folder = course.folder("submitted", assignment.name, job.student)
-    # Where no answer can be read, a mark is about the files as a whole.
-    files = [] if marks else [submission.files_digest(course, folder)]
+    record.files = record.files or submission.files_digest(course, folder)
     unanswered = assignment.stubs.keys() - work.answers.keys() if marks else set()
     scores: dict[str, float] = {}
-    for cell in filter(is_grade, assignment.released.cells):
+    for cell in assignment.released.cells:
         name = grade_id(cell)
         if marks and name in marks.tests:
-            scores[name] = points(cell) if marks.tests[name].passed else 0
-        elif marks and (name in unanswered or not points(cell)):
+            test = marks.tests[name]
+            record.passed[name] = None if test.held else test.passed
+            if not test.held:
+                scores[name] = points(cell) if test.passed else 0
+        elif marks and is_grade(cell) and (name in unanswered or not points(cell)):
             scores[name] = 0
-        about = work.behind(assignment, name) if marks else files
-        # A mark for a question that now has no points waits, in case the points come back.
-        record.answers[name] = hashlib.sha256(ascii((about, points(cell) > 0)).encode()).hexdigest()
+        if is_grade(cell) or is_solution(cell):
+            # Where no answer can be read, a mark is about the files as a whole.
+            about = _behind(assignment, work, name) if marks else [record.files]
+            has_points = is_grade(cell) and points(cell) > 0
+            record.answers[name] = hashlib.sha256(ascii((about, has_points)).encode()).hexdigest()
     if marks:
-        record.failed, record.mistakes = marks.failed, marks.mistakes
-    if not marks or marks.stopped:
+        record.failed, record.held, record.mistakes = marks.failed, marks.held, marks.mistakes
+    if not marks or marks.stopped or marks.held:
         record.limits = course.settings.limits()
+    if timestamp := submission.timestamp(folder):
+        record.arrivals = [timestamp.isoformat()]
     heading = f"Graded from {record.file}" if marks else f"Not graded: {record.cause}"
     path = course.autograded_notebook(assignment.name, job.student)
     path.parent.mkdir(parents=True, exist_ok=True)
     text = json.dumps(graded_notebook(assignment, heading, work, marks), ensure_ascii=False)
     path.write_text(text, encoding="utf-8", errors="replace")
-    ledger.store(job.student, record, scores, unanswered, submission.timestamp(folder))
+    ledger.store(job.student, record, scores, unanswered, timestamp)
     ledger.commit()
+
+
+def _behind(assignment: Assignment, work: Work, name: str) -> list[str]:
+    """The student's text, code and pasted pictures that a mark on the cell `name` is about."""
+    pictures = work.attachments.get(name)
+    pasted = [json.dumps(pictures, sort_keys=True)] if pictures else []
+    return work.behind(assignment, name) + pasted

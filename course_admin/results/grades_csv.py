@@ -1,5 +1,6 @@
 """`grades.csv`: one row for each student and assignment."""
 
+import math
 from collections.abc import Collection
 from pathlib import Path
 
@@ -10,7 +11,10 @@ from course_admin.results.people import UNJOINED, full_name
 from course_admin.results.student_results import Status, student_results
 from course_admin.results.tables import points_text, spreadsheet_text, write_table
 
-TITLES = "assignment student name email status autograded manual total maximum late cause"
+TITLES = (
+    "assignment student name email status autograded manual total maximum late cause "
+    "hours_late penalty"
+)
 
 
 def write_grades(
@@ -33,9 +37,14 @@ def write_grades(
                 if stray or (only and student not in only):
                     continue
                 late = collected[student].late if student in collected else None
+                hours = None
+                if result.lateness:
+                    seconds = result.lateness.seconds
+                    late, hours = seconds > 0, math.ceil(seconds / 36) / 100
                 about = [assignment.name, student, *people.get(student, ("", "")), result.status]
                 figures = [result.autograded, result.manual, result.total, maximum]
                 notes = [{True: "yes", False: "no", None: ""}[late], spreadsheet_text(result.cause)]
+                notes += map(points_text, [hours, result.penalty])
                 rows.append([*map(spreadsheet_text, about), *map(points_text, figures), *notes])
     for student in set(only) - {row[1] for row in rows}:
         raise CourseError(f"There is no student {student!r} to export. grades.csv lists the ids.")

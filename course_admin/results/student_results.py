@@ -1,6 +1,7 @@
 """Where each student stands on an assignment: the one reading of the gradebook."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from nbgrader.api import Gradebook
@@ -8,7 +9,12 @@ from nbgrader.api import Gradebook
 from course_admin.course.assignment import Assignment
 from course_admin.course.folder import Course
 from course_admin.grading import gradebook
+from course_admin.grading.hand_marks import Mark, read_marks
+from course_admin.grading.records import Record
 from course_admin.grading.submission import fingerprint
+from course_admin.results.lateness import Lateness, LatePolicy
+
+OUT_OF_DATE = "the work or its tests are newer than any grade: run `rlcourse grade`"
 
 
 class Status(StrEnum):
@@ -24,47 +30,78 @@ class StudentResult:
 
     student: str
     status: Status
-    autograded: float | None = None  # the tests' points, with any override
+    autograded: float | None = None  # the tests' points, with any override; so far, if some wait
     manual: float | None = None  # the written answers' points
-    cause: str = ""  # why it is not graded
-    record: gradebook.Record | None = None
+    cause: str = ""  # why it is not graded, or why tests wait for a person
+    record: Record | None = None  # None unless the last grading is up to date
+    marks: dict[str, Mark] = field(default_factory=dict)  # by cell; empty if `record` is None
+    lateness: Lateness | None = None  # None without a due date or a time of arrival
+    penalty: float | None = None  # for lateness, once there is a total
+    replaces_on_time_work: bool = False
 
     @property
     def total(self) -> float | None:
-        """The final grade, which only fully marked work has."""
+        """The final grade, less any late penalty. Only fully marked work has one."""
         if self.status is not Status.GRADED:
             return None
-        return (self.autograded or 0) + (self.manual or 0)
+        return (self.autograded or 0) + (self.manual or 0) - (self.penalty or 0)
+
+    @property
+    def held(self) -> dict[str, str]:
+        """The tests that the grader could not score and nobody has marked, each with the cause."""
+        held = self.record.held if self.record else {}
+        return {test: cause for test, cause in held.items() if self.marks[test].waiting}
 
 
-def student_results(course: Course, book: Gradebook, assignment: Assignment) -> list[StudentResult]:
-    """A standing for each student in the gradebook or under `submitted/`, in order of id."""
-    records = gradebook.records(book, assignment.name)
-    grades = gradebook.grades(book, assignment.name)
+def student_results(
+    course: Course, book: Gradebook, assignment: Assignment, only: str | None = None
+) -> list[StudentResult]:
+    """Of each student in the gradebook or under `submitted/`, in order of id, or `only` of one."""
+    records = gradebook.records(book, assignment.name, only)
+    marks = read_marks(book, assignment.name, only)
+    policy = LatePolicy(course, book, assignment.name)
     submitted = set(course.students(assignment.name))
-    tests = {test.id for test in assignment.tests}
-    result = []
-    for student in sorted(submitted | {student.id for student in book.students}):
-        record, marks = records.get(student), grades.get(student, {})
+    results = []
+    for student in [only] if only else sorted(submitted | {s.id for s in book.students}):
         if student not in submitted:
-            result.append(StudentResult(student, Status.MISSING))
-        elif not (
-            record and marks and record.fingerprint == fingerprint(course, assignment, student)
-        ):
-            cause = "the work or its tests are newer than any grade: run `rlcourse grade`"
-            result.append(StudentResult(student, Status.NOT_GRADED, cause=cause))
-        elif record.cause and any(grade.needs_manual_grade for grade in marks.values()):
-            result.append(
-                StudentResult(student, Status.NOT_GRADED, cause=record.cause, record=record)
-            )
+            results.append(StudentResult(student, Status.MISSING))
+            continue
+        record = records.get(student) if student in marks else None
+        if record and record.fingerprint == fingerprint(course, assignment, student):
+            result = _from_marks(assignment, student, record, marks[student])
         else:
-            waiting = {name for name, grade in marks.items() if grade.needs_manual_grade}
-            auto = sum(grade.score for name, grade in marks.items() if name in tests)
-            manual = sum(grade.score for name, grade in marks.items() if name not in tests)
-            status = Status.NEEDS_MARKING if waiting else Status.GRADED
-            result.append(
-                StudentResult(
-                    student, status, auto, None if waiting - tests else manual, record=record
-                )
-            )
-    return result
+            result = StudentResult(student, Status.NOT_GRADED, cause=OUT_OF_DATE)
+        results.append(_with_lateness(result, policy))
+    return results
+
+
+def _from_marks(
+    assignment: Assignment, student: str, record: Record, marks: dict[str, Mark]
+) -> StudentResult:
+    result = StudentResult(student, Status.GRADED, record=record, marks=marks)
+    waiting = {cell for cell, mark in marks.items() if mark.waiting}
+    if record.cause and waiting:
+        return replace(result, status=Status.NOT_GRADED, cause=record.cause)
+    tests = [test.id for test in assignment.tests]
+    written = marks.keys() - tests
+    causes = dict.fromkeys(marks[test].waiting for test in tests if test in waiting)
+    return replace(
+        result,
+        status=Status.NEEDS_MARKING if waiting else Status.GRADED,
+        autograded=math.fsum(_so_far(marks[test]) for test in tests),
+        manual=None if waiting & written else math.fsum(marks[c].points or 0 for c in written),
+        cause="; ".join(causes),
+    )
+
+
+def _so_far(test: Mark) -> float:
+    """A test whose override was set aside counts with its automatic score in the meantime."""
+    return (test.automatic if test.waiting else test.points) or 0
+
+
+def _with_lateness(result: StudentResult, policy: LatePolicy) -> StudentResult:
+    student, lateness = result.student, policy.lateness(result.student)
+    penalty = None if result.total is None else policy.penalty(student, result.total, lateness)
+    graded = result.record.arrivals if result.record else []
+    replaces = bool(lateness and policy.replaces_on_time_work(student, lateness, graded))
+    return replace(result, lateness=lateness, penalty=penalty, replaces_on_time_work=replaces)

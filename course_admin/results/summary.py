@@ -20,12 +20,13 @@ def summary(
     fresh = sum(s.student in done for s in scored)
     counts = f"{fresh} graded, {len(scored) - fresh} unchanged, {len(refused)} not graded"
     yield f"{assignment.name}: {counts}"
-    yield from _section("Not graded", [f"{s.student}: {s.cause}" for s in refused])
+    for title, lines in attention(class_).items():
+        yield from _section(title, lines)
     records = {s.student: s.record for s in scored if s.record}
     usual = ("", f"{assignment.name}.ipynb")
     renamed = [f"{student}: {r.file}" for student, r in records.items() if r.file not in usual]
     yield from _section("Graded from a file of another name", renamed)
-    if scores := [s.autograded or 0 for s in scored]:
+    if scores := [s.autograded or 0 for s in scored if not s.held]:
         yield from _spread(scores, assignment.autograded_points)
     failed = Counter(name for record in records.values() for name in record.failed)
     yield from _section("Tests most often failed", _counted(failed, 5))
@@ -33,6 +34,28 @@ def summary(
     yield from _section("Known mistakes", _counted(mistakes))
     if waiting := sum(s.status is Status.NEEDS_MARKING for s in class_):
         yield f"\nTo be marked by you: {waiting}. Run `rlcourse formgrader`."
+
+
+def attention(class_: list[StudentResult]) -> dict[str, list[str]]:
+    """The students whom the instructor must hear about, by heading. A list may be empty."""
+    return {
+        "Not graded": [f"{s.student}: {s.cause}" for s in class_ if s.status is Status.NOT_GRADED],
+        "Held, until you mark the tests that have no score": [
+            f"{s.student}: {'; '.join(dict.fromkeys(s.held.values()))}" for s in class_ if s.held
+        ],
+        "To be looked at again, as a mark was set aside": [
+            f"{s.student}: {line}" for s in class_ for line in _reopened(s)
+        ],
+        "Late work that replaces on-time work": [
+            f"{s.student}: {s.lateness}" for s in class_ if s.replaces_on_time_work
+        ],
+    }
+
+
+def _reopened(result: StudentResult) -> Iterator[str]:
+    for cell, reason in result.record.review.items() if result.record else []:
+        if cell in result.marks and result.marks[cell].waiting:
+            yield f"{cell}: {reason}"
 
 
 def _spread(scores: list[float], total: float) -> Iterator[str]:

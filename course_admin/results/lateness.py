@@ -1,0 +1,104 @@
+"""nbgrader's due dates, extensions and late penalties.
+
+They are worked out at each reading and never stored, so none can be out of date.
+"""
+
+import logging
+import math
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+
+from nbgrader import api
+from nbgrader.api import Gradebook
+from nbgrader.plugins import BasePlugin
+from nbgrader.preprocessors import AssignLatePenalties
+from nbgrader.utils import parse_utc
+from sqlalchemy import select
+
+from course_admin.course.errors import CourseError
+from course_admin.course.folder import Course
+from course_admin.grading import submission
+from course_admin.results.terminal import plural
+
+
+@dataclass(frozen=True)
+class Lateness:
+    """When work came in, and when it was due from this student. Both are in UTC."""
+
+    handed_in: datetime
+    due: datetime  # with any extension
+
+    @property
+    def seconds(self) -> float:
+        return max(0, (self.handed_in - self.due).total_seconds())
+
+    def __str__(self) -> str:
+        """Such as `2 days 3 hours late`. A started minute counts."""
+        hours, minutes = divmod(math.ceil(self.seconds / 60), 60)
+        days, hours = divmod(hours, 24)
+        amounts = {"day": days, "hour": hours, "minute": 0 if days else minutes}
+        words = [plural(n, unit) for unit, n in amounts.items() if n]
+        return f"{' '.join(words)} late" if words else "on time"
+
+
+class LatePolicy:
+    """An assignment's due date, its extensions and the course's penalty."""
+
+    def __init__(self, course: Course, book: Gradebook, assignment: str) -> None:
+        self.course, self.assignment = course, assignment
+        this, work = api.Assignment.name == assignment, api.SubmittedAssignment
+        self.due: datetime | None = book.db.scalar(select(api.Assignment.duedate).where(this))
+        extensions = select(work.student_id, work.extension).join(work.assignment).where(this)
+        self.extensions = {row.student_id: row.extension for row in book.db.execute(extensions)}
+
+    def lateness(self, student: str) -> Lateness | None:
+        """None without a due date, or a time of arrival."""
+        folder = self.course.folder("submitted", self.assignment, student)
+        if self.due is None or (handed_in := submission.timestamp(folder)) is None:
+            return None
+        return Lateness(handed_in, self.due + (self.extensions.get(student) or timedelta()))
+
+    def penalty(self, student: str, points: float, lateness: Lateness | None) -> float:
+        """What the plugin takes off `points`: as in nbgrader, from none of them to all."""
+        if not (lateness and lateness.seconds):
+            return 0
+        try:
+            penalty = self._plugin.late_submission_penalty(student, points, lateness.seconds)
+            if math.isnan(penalty := float(penalty or 0)):
+                raise ValueError("the penalty is not a number")
+        except Exception as error:
+            raise CourseError(
+                f"The late penalty that nbgrader_config.py sets failed for {student}: "
+                f"{type(error).__name__}: {error}"
+            ) from None
+        return min(max(penalty, 0), points)
+
+    def replaces_on_time_work(self, student: str, lateness: Lateness, graded: list[str]) -> bool:
+        """Is late work the successor of a version that was graded, or is still in the exchange?"""
+        earlier = [*map(datetime.fromisoformat, graded), *self._in_exchange[student]]
+        return lateness.seconds > 0 and any(time <= lateness.due for time in earlier)
+
+    @cached_property
+    def _plugin(self) -> BasePlugin:
+        quiet = logging.Logger(__name__, logging.WARNING)  # nbgrader's own logs every call
+        step = AssignLatePenalties(config=self.course.config, log=quiet)
+        step.init_plugin()
+        return step.plugin_inst
+
+    @cached_property
+    def _in_exchange(self) -> dict[str, list[datetime]]:
+        """`nbgrader submit` names each version `student+assignment+time+random`."""
+        from nbgrader.exchange.default import Exchange
+
+        root = Exchange(config=self.course.config).root
+        times = defaultdict(list)
+        for path in Path(root, self.course.coursedir.course_id, "inbound").glob("*+*+*"):
+            student, assignment, time, *_ = path.name.split("+")
+            with suppress(ValueError, OverflowError):
+                if assignment == self.assignment and time:
+                    times[student].append(parse_utc(time))
+        return times
