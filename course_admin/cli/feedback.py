@@ -37,10 +37,15 @@ def feedback(names: tuple[str, ...], only: tuple[str, ...]) -> None:
 
 
 def give_feedback(course: "Course", assignment: "Assignment", students: Collection[str]) -> None:
+    from course_admin.course.nbgrader_settings import asked_students, check_feedback_settings
     from course_admin.course.receipts import receipts
     from course_admin.lms.returns import pack_feedback
     from course_admin.results.feedback import write_feedback
 
+    check_feedback_settings(course.config)
+    excluded = set(students) - set(asked_students(course, assignment.name))
+    excluded &= set(course.students(assignment.name))
+    students = [student for student in students if student not in excluded]
     written = write_feedback(course, assignment, students)
     final = {student: one for student, one in written.items() if one.result.total is not None}
     target = course.root / "upload" / f"{assignment.name}-feedback.zip"
@@ -55,7 +60,12 @@ def give_feedback(course: "Course", assignment: "Assignment", students: Collecti
     counts = "".join(f"; {count} left out as {status}" for status, count in out.items())
     click.echo(f"Feedback: {shown_path(target)} ({len(final) - len(unplaced)} in it{counts})")
     click.echo(f"Pages:    {shown_path(course.folder('feedback'))}")
-    print_lists({"The LMS holds no notebook of theirs, so send the page yourself": unplaced})
+    print_lists(
+        {
+            "Left out by c.CourseDirectory.student_id or student_id_exclude": sorted(excluded),
+            "The LMS holds no notebook of theirs, so send the page yourself": unplaced,
+        }
+    )
 
 
 COMMANDS = [feedback]

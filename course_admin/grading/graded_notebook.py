@@ -42,7 +42,7 @@ def graded_notebook(
     tests = {test.id: test for test in assignment.tests}
 
     def extra_cells(pieces: list[str]) -> list[dict[str, Any]]:
-        return [_code(code, outcomes.get(code, Outcome()), {EXTRA: True}) for code in pieces]
+        return [code_cell(code, outcomes.get(code, Outcome()), {EXTRA: True}) for code in pieces]
 
     cells: list[dict[str, Any]] = [markdown_cell(literal_markdown(heading))]
     for cell in assignment.released.cells:
@@ -50,7 +50,7 @@ def graded_notebook(
         if name in assignment.stubs and cell.cell_type == "code":
             first, *more = work.answers.get(name) or [cell.source]
             cells += extra_cells(work.helpers.get(name, []))
-            cells.append(_code(first, outcomes.get(first, Outcome()), cell.metadata))
+            cells.append(code_cell(first, outcomes.get(first, Outcome()), cell.metadata))
             cells += extra_cells(more)
         elif name in assignment.stubs:
             text = "\n\n".join(work.answers.get(name, [cell.source]))
@@ -108,15 +108,34 @@ def stream_text(cell: Mapping[str, Any], name: str) -> str:
 
 def literal_markdown(text: str) -> str:
     """Markdown that shows `text` letter for letter."""
-    escaped = html.escape(text).translate({ord(c): f"&#{ord(c)};" for c in "\n\r$\\`"})
-    return f'<pre style="white-space: pre-wrap; word-break: normal">{escaped}</pre>'
+    style = "white-space: pre-wrap; word-break: normal"
+    return html_in_markdown(f'<pre style="{style}">{html.escape(text)}</pre>')
+
+
+def html_in_markdown(block: str) -> str:
+    """A block of HTML in which Jupyter's Markdown finds no end, no code and no formula."""
+    return block.translate({ord(character): f"&#{ord(character)};" for character in "\n\r$\\`"})
 
 
 def markdown_cell(source: str) -> NotebookNode:
     return NotebookNode(cell_type="markdown", source=source, metadata=NotebookNode())
 
 
-def streams(out: str, err: str) -> list[dict[str, Any]]:
+def code_cell(code: str, outcome: Outcome, metadata: Mapping[str, Any]) -> dict[str, Any]:
+    drawn = [
+        {"output_type": "display_data", "data": {"image/png": png}, "metadata": {}}
+        for png in outcome.pictures
+    ]
+    return {
+        "cell_type": "code",
+        "source": code,
+        "metadata": metadata,
+        "outputs": _streams(outcome.printed, outcome.error) + drawn,
+        "execution_count": None,
+    }
+
+
+def _streams(out: str, err: str) -> list[dict[str, Any]]:
     """A code cell's outputs."""
     texts = {"stdout": out, "stderr": err}
     return [{"output_type": "stream", "name": n, "text": text} for n, text in texts.items() if text]
@@ -128,24 +147,10 @@ def _test(cell: NotebookNode, result: TestResult, is_question: bool) -> dict[str
     metadata = {**cell.metadata, **{key: fact for key, fact in facts.items() if fact}}
     said = "\n".join(filter(None, student_text(result, is_question)))
     if result.passed and not result.held:
-        outputs = streams(result.visible.printed + said, "")
+        outputs = _streams(result.visible.printed + said, "")
     else:
-        outputs = streams(result.visible.printed, said)
+        outputs = _streams(result.visible.printed, said)
     return {**cell, "metadata": metadata, "outputs": outputs}
-
-
-def _code(code: str, outcome: Outcome, metadata: Mapping[str, Any]) -> dict[str, Any]:
-    drawn = [
-        {"output_type": "display_data", "data": {"image/png": png}, "metadata": {}}
-        for png in outcome.pictures
-    ]
-    return {
-        "cell_type": "code",
-        "source": code,
-        "metadata": metadata,
-        "outputs": streams(outcome.printed, outcome.error) + drawn,
-        "execution_count": None,
-    }
 
 
 _cell = lambda _, source: markdown_cell(source)  # noqa: E731

@@ -6,7 +6,8 @@ from course_admin.course.assignment import Assignment
 from course_admin.course.folder import Course
 from course_admin.course.nbgrader_settings import students_to_grade
 from course_admin.grading.autograde import grade_class
-from course_admin.plugins.converter import WholeJobExporter
+from course_admin.plugins.converter import WholeJobExporter, log_attention
+from course_admin.results.mark_changes import reporting_marks
 
 
 class ClassGrader(WholeJobExporter):
@@ -14,10 +15,10 @@ class ClassGrader(WholeJobExporter):
 
     def take_over(self, course: Course, assignment: Assignment, converter: Autograde) -> None:
         students = students_to_grade(course, assignment.name)
-        done = grade_class(course, assignment, students, force=converter.force)
+        with reporting_marks(course, [assignment.name], self.log.warning):
+            done = grade_class(course, assignment, students, force=converter.force)
         for student, record in done.items():
-            if record.cause:
-                self.log.warning("Not graded: %s: %s", student, record.cause)
-            else:
-                self.log.info("Graded %s: %s", student, record.file)
+            if not record.cause:
+                self.log.info("Graded %s: %r", student, record.file)
         self.log.info("%d unchanged", len(students) - len(done))
+        log_attention(self.log, course, assignment, students)

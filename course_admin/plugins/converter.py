@@ -1,6 +1,8 @@
 """How our code gets a turn inside one of nbgrader's converters."""
 
+from collections.abc import Collection
 from fnmatch import filter as matching
+from logging import Logger
 from typing import Any
 
 from nbconvert.exporters import NotebookExporter
@@ -10,6 +12,9 @@ from course_admin.course.assignment import Assignment
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
 from course_admin.course.nbgrader_settings import check_settings
+from course_admin.results.student_results import student_results
+from course_admin.results.summary import attention
+from course_admin.results.terminal import listing
 
 
 class WholeJobExporter(NotebookExporter):
@@ -35,6 +40,17 @@ class WholeJobExporter(NotebookExporter):
 
     def take_over(self, course: Course, assignment: Assignment, converter: Any) -> None:
         raise NotImplementedError
+
+
+def log_attention(
+    log: Logger, course: Course, assignment: Assignment, students: Collection[str]
+) -> None:
+    """Name the students who need the instructor, in the words of `rlcourse grade`."""
+    with course.gradebook() as book:
+        class_ = [r for r in student_results(course, book, assignment) if r.student in students]
+    for heading, lines in attention(class_).items():
+        if lines:
+            log.warning("%s", listing(heading, lines))
 
 
 def _asked_assignments(course: Course) -> list[str]:

@@ -7,6 +7,7 @@ from course_admin.course.assignment import Assignment
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
 from course_admin.plugins.converter import WholeJobExporter
+from course_admin.results.mark_changes import reporting_marks
 
 
 class KitExporter(WholeJobExporter):
@@ -26,5 +27,7 @@ class KitExporter(WholeJobExporter):
         if kit.exists() and not converter.force:
             self.log.info("Skipping existing assignment (use --force): %s", kit)
         else:
-            release(course, [assignment], record=not converter.no_database)
+            recorded = [] if converter.no_database else [assignment.name]
+            with reporting_marks(course, recorded, self.log.warning):
+                release(course, [assignment], record=bool(recorded))
             self.log.info("Released %s", kit)

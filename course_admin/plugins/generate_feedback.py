@@ -6,8 +6,9 @@ from nbgrader.converters import GenerateFeedback
 from course_admin.course.assignment import Assignment
 from course_admin.course.folder import Course
 from course_admin.course.nbgrader_settings import asked_students, check_feedback_settings
-from course_admin.plugins.converter import WholeJobExporter
+from course_admin.plugins.converter import WholeJobExporter, log_attention
 from course_admin.results.feedback import write_feedback
+from course_admin.results.feedback_exchange import came_through_exchange, is_used
 
 
 class FeedbackExporter(WholeJobExporter):
@@ -22,4 +23,11 @@ class FeedbackExporter(WholeJobExporter):
         written = write_feedback(course, assignment, students)
         for student in sorted(set(students) - written.keys()):
             self.log.warning("No feedback for %s: grade the work again first", student)
+        if is_used(course, assignment.name):
+            for student in written:
+                if not came_through_exchange(course.folder("submitted", assignment.name, student)):
+                    self.log.warning("%s did not use the exchange: send the page yourself", student)
+        if unfinished := sum(one.result.total is None for one in written.values()):
+            self.log.warning("%d of the pages have no final grade yet", unfinished)
+        log_attention(self.log, course, assignment, written)
         self.log.info("Wrote feedback on %s for %d", assignment.name, len(written))

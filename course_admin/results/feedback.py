@@ -1,80 +1,55 @@
-"""A student's feedback: their answers, each test's verdict, the marks and the comments.
+"""A student's feedback: the total, where points were lost, and then each answer and test."""
 
-It is built from the named fields of a `Part`, so no metadata of the graded notebook gets into it.
-"""
-
-import html
 import json
-import re
 import shutil
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
 
 from jinja2 import Environment, PackageLoader, Template
-from nbgrader import api
 
 from course_admin.course.assignment import Assignment
 from course_admin.course.folder import Course
-from course_admin.grading import gradebook
-from course_admin.grading.graded_notebook import literal_markdown
+from course_admin.course.nbgrader_settings import apply_permissions
+from course_admin.grading.records import Record
+from course_admin.results import feedback_exchange, rendering
+from course_admin.results.feedback_notebook import feedback_notebook
+from course_admin.results.feedback_parts import Part, parts
 from course_admin.results.student_results import Status, StudentResult, student_results
 from course_admin.results.tables import points_text
-
-PRINTED_LINES = 12
-
-
-@dataclass(frozen=True)
-class Part:
-    """An answer, a test, or other code of the student's that was run."""
-
-    kind: str  # code, written or test
-    name: str
-    source: str
-    printed: str
-    error: str
-    score: str  # empty if it carries no points
-    lost: bool
-    comment: str
-
-    @property
-    def title(self) -> str:
-        if self.kind == "test":
-            return f"Test: {self.name.removeprefix('test_')}"
-        return f"Your answer: {self.name}" if self.name else "More of your code"
 
 
 @dataclass(frozen=True)
 class Feedback:
     assignment: str
     result: StudentResult
-    summary: list[str]
+    summary: list[str]  # the total, then remarks on it
     parts: list[Part]
+
+    @cached_property
+    def overview(self) -> dict[str, list[tuple[int, Part]]]:
+        """By heading: the parts that a student should read first, each with its place."""
+        lost, waiting, noted = [], [], []
+        for place, part in enumerate(self.parts):
+            if part.score and part.score.waiting:
+                waiting.append((place, part))
+            elif part.score and part.score.lost:
+                lost.append((place, part))
+            elif part.note or part.comment:
+                noted.append((place, part))
+        groups = {"Where points were lost": lost, "Not marked yet": waiting, "Also see": noted}
+        return {heading: group for heading, group in groups.items() if group}
 
     def page(self) -> str:
         """HTML that loads nothing and runs nothing."""
-        return _template().render(feedback=self)
+        return self._page
+
+    @cached_property
+    def _page(self) -> str:
+        return _template().render(feedback=self).encode("utf-8", "replace").decode()
 
     def notebook(self) -> str:
-        cells = [_markdown(f"# Feedback on `{self.assignment}`", "\n".join(self.summary))]
-        for part in self.parts:
-            title = f"## {part.title}" + (f" ({part.score})" if part.score else "")
-            if part.kind == "code":
-                streams = {"stdout": part.printed, "stderr": part.error}.items()
-                outputs = [{"output_type": "stream", "name": n, "text": t} for n, t in streams if t]
-                code = {"source": part.source, "outputs": outputs, "execution_count": None}
-                cells += [_markdown(title, ""), {"cell_type": "code", **code}]
-            else:
-                text = part.source if part.kind == "written" else part.printed + part.error
-                cells.append(_markdown(title, text))
-            if part.comment:
-                cells.append(_markdown("**Comment**", part.comment))
-        cells = [{"id": f"cell-{n}", "metadata": {}, **cell} for n, cell in enumerate(cells)]
-        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        notebook = {"cells": cells, "metadata": {"kernelspec": kernel}}
-        return json.dumps(notebook | {"nbformat": 4, "nbformat_minor": 5}, indent=1)
+        return json.dumps(feedback_notebook(self), indent=1)
 
 
 def write_feedback(
@@ -82,103 +57,66 @@ def write_feedback(
 ) -> dict[str, Feedback]:
     """Write each page anew. Work that changed since it was graded is left with none."""
     asked = set(course.students(assignment.name) if students is None else students)
-    lesson, out_of = {cell.source for cell in assignment.released.cells}, assignment.total_points
+    uses_exchange = feedback_exchange.is_used(course, assignment.name)
     written = {}
     with course.gradebook() as book:
-        grades = gradebook.grades(book, assignment.name)
-        comments = gradebook.comments(book, assignment.name)
-        for result in student_results(course, book, assignment):
-            if (student := result.student) not in asked:
-                continue
-            folder = course.folder("feedback", assignment.name, student)
-            graded = course.autograded_notebook(assignment.name, student)
-            if result.record is None or not graded.is_file():
-                shutil.rmtree(folder, ignore_errors=True)
-                continue
-            cells = json.loads(graded.read_bytes())["cells"]
-            parts = list(_parts(assignment, lesson, cells, grades[student], comments[student]))
-            if result.record.cause:  # There are no answers to show, only what the marker added.
-                is_marked = result.total is not None
-                parts = [
-                    replace(p, source="") for p in parts if p.comment or (p.score and is_marked)
-                ]
-            summary = _summary(result, result.record, out_of)
-            written[student] = Feedback(assignment.name, result, summary, parts)
+        results = [r for r in student_results(course, book, assignment) if r.student in asked]
+    for result in results:
+        folder = course.folder("feedback", assignment.name, result.student)
+        shutil.rmtree(folder, ignore_errors=True)
+        if feedback := _feedback(course, assignment, result):
+            written[result.student] = feedback
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / f"{assignment.name}.html").write_text(written[student].page(), "utf-8")
+            page = folder / f"{assignment.name}.html"
+            page.write_text(feedback.page(), "utf-8")
+            if uses_exchange:
+                submitted = course.folder("submitted", assignment.name, result.student)
+                feedback_exchange.address(page, submitted)
+    apply_permissions(course, "feedback", assignment.name)
     return written
 
 
-def _summary(result: StudentResult, record: gradebook.Record, out_of: float) -> list[str]:
+def _feedback(course: Course, assignment: Assignment, result: StudentResult) -> Feedback | None:
+    graded = course.autograded_notebook(assignment.name, result.student)
+    if result.record is None or not graded.is_file():
+        return None
+    shown = list(parts(assignment, json.loads(graded.read_bytes())["cells"], result.marks))
+    if result.record.cause:
+        shown = _markers_own(shown, is_marked=result.total is not None)
+    summary = _summary(result, result.record, assignment.total_points)
+    return Feedback(assignment.name, result, summary, shown)
+
+
+def _markers_own(shown: list[Part], *, is_marked: bool) -> list[Part]:
+    """Unreadable work has no answers to show, only what the marker added."""
+    kept = [part for part in shown if part.comment or (part.score and is_marked)]
+    return [replace(part, source="") for part in kept]
+
+
+def _summary(result: StudentResult, record: Record, out_of: float) -> list[str]:
     if result.status is Status.NOT_GRADED:
         return ["Not graded", f"The cause: {result.cause}"]
     source = f"Marked by hand: {record.cause}" if record.cause else f"Graded from {record.file}"
     if result.total is None:
-        return [
-            f"{points_text(result.autograded)} points so far: marking is not finished",
-            source,
-        ]
-    return [f"{points_text(result.total)} / {points_text(out_of)} points", source]
+        so_far = f"{points_text(result.autograded or 0)} points so far"
+        return [so_far, "This is no final grade: marking is not finished.", *_late(result), source]
+    return [f"{points_text(result.total)} / {points_text(out_of)} points", *_late(result), source]
 
 
-def _parts(
-    assignment: Assignment,
-    lesson: set[str],
-    cells: list[dict[str, Any]],
-    grades: Mapping[str, api.Grade],
-    comments: Mapping[str, api.Comment],
-) -> Iterator[Part]:
-    for cell in cells:
-        marks, source = cell["metadata"].get("nbgrader", {}), "".join(cell["source"])
-        # Not `grade.max_score`, which costs a query for each grade.
-        name, out_of = marks.get("grade_id", ""), float(marks.get("points", 0))
-        is_code, grade = cell["cell_type"] == "code", grades.get(name)
-        if name in assignment.stubs:
-            kind = "code" if is_code else "written"
-        elif grade:
-            kind = "test"
-        elif is_code and not name and source not in lesson:
-            kind = "code"
-        else:
-            continue
-        if kind == "written":  # The graded notebook holds it as escaped HTML.
-            source = html.unescape(re.sub(r"<[^>]*>", "", source))
-        streams: dict[str, str] = defaultdict(str)
-        for output in (o for o in cell.get("outputs", []) if "name" in o):
-            streams[output["name"]] += "".join(output["text"])
-        lost = bool(grade and not grade.needs_manual_grade and grade.score < out_of)
-        score = _score(grade, out_of) if grade else ""
-        comment = (name in comments and comments[name].comment) or ""
-        yield Part(
-            kind, name, source, _end_of(streams["stdout"]), streams["stderr"], score, lost, comment
-        )
-
-
-def _end_of(printed: str) -> str:
-    """A print inside a loop must not bury the verdicts."""
-    lines = printed.splitlines(keepends=True)
-    if (more := len(lines) - PRINTED_LINES) <= 1:
-        return printed
-    return "".join([f"[{more} earlier lines are left out]\n", *lines[more:]])
-
-
-def _score(grade: api.Grade, out_of: float) -> str:
-    if grade.needs_manual_grade:
-        return "not marked yet"
-    score = f"{points_text(grade.score)} / {points_text(out_of)}"
-    overridden = grade.auto_score is not None and grade.score != grade.auto_score
-    return f"{score}, set by the marker" if overridden else score
-
-
-def _markdown(heading: str, text: str) -> dict[str, Any]:
-    return {
-        "cell_type": "markdown",
-        "source": heading + (f"\n\n{literal_markdown(text)}" if text else ""),
-    }
+def _late(result: StudentResult) -> list[str]:
+    if not (result.lateness and result.lateness.seconds):
+        return []
+    late = f"Handed in {result.lateness} (due {result.lateness.due:%Y-%m-%d %H:%M} UTC)."
+    if result.total is None:
+        return [f"{late} Any penalty is taken off once marking is finished."]
+    if not result.penalty:
+        return [f"{late} There is no penalty."]
+    penalty, earned = points_text(result.penalty), points_text(result.total + result.penalty)
+    return [f"{late} A late penalty of {penalty} was taken off the {earned} points that it earned."]
 
 
 @cache
 def _template() -> Template:
     loader = PackageLoader("course_admin.results", ".")
     environment = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    return environment.get_template("feedback.html.j2")
+    return environment.get_template("feedback.html.j2", globals={"rendering": rendering})

@@ -42,10 +42,12 @@ STYLE = Markup("""
 PICTURE_TYPE = r"image/(?:png|jpeg|jpg|gif|webp|bmp)"
 PICTURE = re.compile(rf"data:{PICTURE_TYPE};base64,[A-Za-z0-9+/]+=*")
 WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
+BRACKETED_FORMULA = re.compile(r"\\\((.{1,1000}?)\\\)|(?<!\w)\\\[(.{1,1000}?)\\\]", re.DOTALL)
+PRODUCT = re.compile(r"(?<=[A-Za-z0-9)\]])\*\*?(?=[A-Za-z0-9(])")
 LANGUAGES = {"", "python", "python3", "py", "ipython", "text"}
 
 _TAGS = """
-    p br hr h1 h2 h3 h4 h5 h6 blockquote ul ol li pre code em strong s a img
+    p br hr h1 h2 h3 h4 h5 h6 blockquote ul ol li pre code em strong s a img span
     table thead tbody tr th td
     math mrow mi mn mo ms mtext mspace msub msup msubsup mfrac msqrt mroot mstyle mpadded
     munder mover munderover menclose mtable mtr mtd
@@ -96,6 +98,11 @@ def pictures(pngs: Iterable[str]) -> Markup:
     return _sanitised(_Gallery(drawn).rest()) if drawn else Markup()
 
 
+def without_formulas(escaped: str) -> str:
+    """Text in HTML that Jupyter's MathJax leaves alone, as it reads no formula across tags."""
+    return re.sub(r"[$\\]", r"<span>\g<0></span>", escaped)
+
+
 class _Gallery:
     """A text's pictures. Each is shown once: where the text asks for it, or else at the end."""
 
@@ -111,8 +118,9 @@ class _Gallery:
         return f"attachment:{name}"
 
     def show(self, name: str) -> str:
+        called = f"the picture <code>{html.escape(name)}</code>"
         if name in self.shown:
-            return f"<em>[the picture {html.escape(name)} again]</em>"
+            return f"<em>[{called} again]</em>"
         self.shown.add(name)
         forms = self.attachments.get(name)
         for kind, data in forms.items() if isinstance(forms, Mapping) else ():
@@ -120,7 +128,7 @@ class _Gallery:
             address = f"data:{kind};base64," + "".join("".join(map(str, lines)).split())
             if PICTURE.fullmatch(address):
                 return f'<img src="{address}" alt="{html.escape(name)}">'
-        return f"<em>[the picture {html.escape(name)} is not here in a form that can be shown]</em>"
+        return f"<em>[{called} is not here in a form that can be shown]</em>"
 
     def rest(self) -> str:
         unused = [name for name in self.attachments if name not in self.shown]
@@ -152,6 +160,7 @@ def _parser() -> MarkdownIt:
     parser.enable(["table", "strikethrough"]).disable("reference")
     parser.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True)
     parser.use(amsmath_plugin)
+    parser.inline.ruler.before("escape", "bracketed_formula", _bracketed_formula)
     parser.inline.ruler.before("emphasis", "product", _product)
     parser.normalizeLink = lambda url: url  # type: ignore[method-assign]
     parser.validateLink = lambda url: (  # type: ignore[method-assign]
@@ -159,6 +168,7 @@ def _parser() -> MarkdownIt:
     )
     for kind in ("math_inline", "math_inline_double", "math_block", "amsmath"):
         parser.add_render_rule(kind, _formula)
+    parser.add_render_rule("text", _text)
     parser.add_render_rule("image", _image)
     parser.add_render_rule("fence", _fence)
     parser.add_render_rule("link_close", _link_end)
@@ -166,13 +176,29 @@ def _parser() -> MarkdownIt:
     return parser
 
 
+def _bracketed_formula(state: StateInline, silent: bool) -> bool:
+    r"""LaTeX's `\(...\)` and `\[...\]`."""
+    formula = BRACKETED_FORMULA.match(state.src, state.pos, state.posMax)
+    if formula:
+        if not silent:
+            token = state.push("math_inline" if formula[1] else "math_inline_double", "math", 0)
+            token.content = formula[1] or formula[2]
+        state.pos = formula.end()
+    return bool(formula)
+
+
 def _product(state: StateInline, silent: bool) -> bool:
     """Keep the stars of `2*3*4` and `gamma**n`, which Markdown would take for emphasis."""
-    stars = re.compile(r"(?<=[A-Za-z0-9)\]])\*\*?(?=[A-Za-z0-9(])").match(state.src, state.pos)
+    stars = PRODUCT.match(state.src, state.pos, state.posMax)
     if stars:
         state.pending += "" if silent else stars[0]
         state.pos = stars.end()
     return bool(stars)
+
+
+def _text(_: Any, tokens: Sequence[Token], at: int, __: Any, context: dict[str, Any]) -> str:
+    escaped = html.escape(tokens[at].content)
+    return without_formulas(escaped) if context["keep_latex"] else escaped
 
 
 def _formula(_: Any, tokens: Sequence[Token], at: int, __: Any, context: dict[str, Any]) -> str:
@@ -197,7 +223,8 @@ def _image(_: Any, tokens: Sequence[Token], at: int, __: Any, context: dict[str,
     # Jupyter describes a pasted picture by a file name. Other words are the writer's own.
     is_file_name = re.fullmatch(r"[\w-]+\.(png|jpe?g|gif|webp)", token.content)
     caption = f"{'' if is_file_name else token.content} {title}".strip()
-    return context["gallery"].show(name) + (f"<br><em>{escape(caption)}</em>" if caption else "")
+    below = f"<br><em>{without_formulas(html.escape(caption))}</em>" if caption else ""
+    return context["gallery"].show(name) + below
 
 
 def _fence(_: Any, tokens: Sequence[Token], at: int, *__: Any) -> str:
@@ -212,7 +239,7 @@ def _link_end(_: Any, tokens: Sequence[Token], at: int, *__: Any) -> str:
     if start.markup == "autolink":
         return "</a>"
     target = f"{_address(start)} {start.attrs.get('title', '')}".strip()
-    return f"</a> ({escape(target)})"
+    return f"</a> ({without_formulas(html.escape(target))})"
 
 
 def _item(_: Any, tokens: Sequence[Token], at: int, *__: Any) -> str:

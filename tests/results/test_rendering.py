@@ -1,0 +1,146 @@
+"""Anybody's Markdown is rendered, runs nothing, loads nothing and loses no word."""
+
+import base64
+import io
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from course_admin.results import rendering
+from course_admin.results.rendering import markdown, pictures
+
+Image.new("RGB", (120, 60), "teal").save(_png := io.BytesIO(), "png")
+PNG = base64.b64encode(_png.getvalue()).decode()
+ADDRESS = f"data:image/png;base64,{PNG}"
+
+
+class Page(HTMLParser):
+    def __init__(self, markup):
+        super().__init__()
+        self.tags, self.attributes, self.text = [], [], ""
+        self.feed(str(markup))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.text += data
+
+    def values(self, wanted):
+        return [value for name, value in self.attributes if name == wanted]
+
+    def assert_inert(self):
+        active = {"script", "style", "iframe", "svg", "object", "link", "meta", "form", "mphantom"}
+        assert not active & set(self.tags)
+        assert not [name for name, _ in self.attributes if name.startswith(("on", "style", "id"))]
+        assert all(src.startswith("data:image/png;base64,") for src in self.values("src"))
+        assert all(href.startswith(("http://", "https://")) for href in self.values("href"))
+
+
+@pytest.mark.parametrize(
+    ("text", "tag"),
+    [
+        ("**bold**", "strong"),
+        ("| a | b |\n|---|---|\n| 1 | 2 |", "td"),
+        ("```python\nx = 1\n```", "pre"),
+        (r"$\frac{1}{n}$", "mfrac"),
+        (r"so $$\sum_s \mathbb{E}[G_t] < \mathbf w^\top x$$ holds", "msup"),
+        ("$$\n\\begin{aligned} a &= b \\\\ c &= d \\end{aligned}\n$$", "mtable"),
+        ("\\begin{align}\na &= b\n\\end{align}", "mtable"),
+        (r"$\begin{cases} 1 & \text{if } s = 0 \\ 0 & \text{else} \end{cases}$", "mtable"),
+        (r"\(x_1\) and \[y^2\]", "msup"),
+    ],
+)
+def test_markup_is_rendered(text, tag):
+    page = Page(markdown(text))
+    assert tag in page.tags and not set(page.text) & set("*$\\|`&")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<script>alert(1)</script>",
+        "<img src=x onerror=alert(1)>",
+        "<!-- a remark -->",
+        "a <b and c> d",
+        "[click](javascript:alert(1))",
+        "[click](data:text/html,x)",
+        "![plot](https://example.invalid/plot.png)",
+        "![plot](//example.invalid/plot.png)",
+        "![plot](plot.png)",
+        "[1]: Sutton",
+        "V[s](1-alpha)",
+        "alpha*delta*x and 2*3*4 and gamma**n + lam**n",
+        "from $5 to $6",
+        r"$\phantom{secret}$",
+        r"$50% of the runs$",
+        r"$\href{javascript:alert(1)}{x}$",
+        r"$\newcommand{\a}{\a\a}\a$",
+        r"$\frac{1}{$",
+        "| a |\n|---|\n| 1 | one too many |",
+        "> " * 40 + "deep",
+        "a " * rendering.MAX_CHARACTERS + "<b>",
+    ],
+    ids=lambda text: text[:30],
+)
+def test_what_is_not_rendered_is_shown_as_typed(text):
+    page = Page(markdown(text))
+    page.assert_inert()
+    assert text in page.text
+
+
+def test_a_link_says_where_it_leads_and_a_list_keeps_its_numbers():
+    page = Page(markdown("[the book](https://example.invalid/b)\n\n2. first\n4. second"))
+    assert "the book (https://example.invalid/b)" in page.text
+    assert page.values("value") == ["2", "4"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "![image.png](attachment:my%20plot.png)",
+        '<img src="attachment:my plot.png" width="300">',
+        "not mentioned",
+        "![a](attachment:my%20plot.png)" * 100,
+    ],
+    ids=lambda text: text[:30],
+)
+def test_a_pasted_picture_is_shown_once(text):
+    wrapped = [PNG[:40] + "\n", PNG[40:]]
+    assert Page(markdown(text, {"my plot.png": {"image/png": wrapped}})).values("src") == [ADDRESS]
+
+
+def test_pictures_in_the_text_and_pictures_drawn():
+    large = ADDRESS.rstrip("=") + "A" * 4 * rendering.MAX_CHARACTERS
+    page = Page(markdown(f"**See** ![]({large})"))
+    assert page.values("src") == [large] and "strong" in page.tags
+    assert Page(pictures([PNG, '"><script>'])).values("src") == [ADDRESS]
+    assert pictures([]) == ""
+
+
+@pytest.mark.parametrize("form", [None, "x", {"image/svg+xml": "AAAA"}, {"image/png": 3.5}])
+def test_a_picture_that_cannot_be_shown_is_named(form):
+    page = Page(markdown("![](attachment:p.png)", {"p.png": form}))
+    assert "img" not in page.tags and "p.png" in page.text
+
+
+SIGNS = r"""$ $$ ` ``` * ** _ ~~ | [ ] ( ) ![ ]( < > \ { } % & # - 1. ^ " ' : = \( \) \[ \]"""
+PIECES = [
+    *SIGNS.split(),
+    *("\n", "\n\n", " ", "    ", "\n|-|-|\n", "\x00", "\ud800", "\r", "<script>", "<!--", "&lt;"),
+    *(r"\text{", r"\frac", r"\color{white}", r"\hspace{9em}", r"\begin{align}", r"\end{align}"),
+    *("javascript:", "https://example.invalid/", "attachment:", ADDRESS + " ", r"\sqrt["),
+    *[" ж "] * 12,
+]
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), st.booleans())
+def test_no_text_raises_escapes_or_loses_a_word(text, keep_latex):
+    page = Page(markdown(text, keep_latex=keep_latex))
+    page.assert_inert()
+    assert page.text.count("ж") >= text.count("ж")
