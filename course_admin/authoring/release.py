@@ -12,16 +12,18 @@ from charset_normalizer import from_path
 from nbgrader.preprocessors import ComputeChecksums, LockCells
 
 import course_utils
+from course_admin.authoring.kit_checks import require_no_leak, require_pictures
 from course_admin.course.assignment import Assignment
 from course_admin.course.cells import has_tag
 from course_admin.course.folder import Course
 from course_admin.course.nbgrader_settings import apply_permissions
-from course_admin.course.own_files import REQUIREMENTS
+from course_admin.course.own_files import REQUIREMENTS, candidates
 from course_admin.course.temporary import temporary_folder
 from course_admin.grading import gradebook
 from course_admin.grading.answers import Work
 from course_admin.grading.marking import mark, require_full_marks
 from course_admin.sandbox.pool import Sandbox, copy_files
+from course_utils.checking import fingerprints
 
 KIT_FILES = Path(__file__).parent / "kit_files"
 
@@ -37,6 +39,8 @@ def release(
     with course.temporary_folder(in_course=True) as staging:
         for assignment in assignments:
             build_kit(assignment, staging / assignment.name)
+            require_no_leak(assignment, staging / assignment.name)
+            require_pictures(assignment, staging / assignment.name)
             shutil.make_archive(str(staging / assignment.name), "zip", staging, assignment.name)
         if record:
             with course.gradebook() as book:
@@ -57,8 +61,7 @@ def release(
 
 def build_kit(assignment: Assignment, folder: Path) -> None:
     name, package = assignment.name, Path(course_utils.__file__).parent
-    hints = sorted(assignment.references.glob("mistakes/**/*.*"))
-    hints += assignment.references.glob("mistakes.json")
+    hints = assignment.references.glob(fingerprints.FILE)
     copy_files(
         assignment.public_files
         | {path.relative_to(assignment.root): path for path in hints}
@@ -70,6 +73,12 @@ def build_kit(assignment: Assignment, folder: Path) -> None:
     (folder / REQUIREMENTS).write_text(_requirements(assignment), encoding="utf-8")
     nbformat.write(student_notebook(assignment), folder / f"{name}.ipynb")
     (folder / "correct_npy" / name / "outline.json").write_text(json.dumps(_outline(assignment)))
+
+
+def left_out(assignment: Assignment) -> list[Path]:
+    """The files beside the notebook that could ship, and that nothing in the kit names."""
+    could_ship = candidates(assignment.path.parent, assignment.config)
+    return [path for path in could_ship if path not in assignment.public_files]
 
 
 def make_student_copy(assignment: Assignment, folder: Path) -> None:

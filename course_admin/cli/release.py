@@ -5,19 +5,24 @@ import sys
 
 import click
 
-from course_admin.cli.common import assignments_argument, shown_path
+from course_admin.cli.common import assignments_argument, print_lists, shown_path
 
 
 @click.command()
 @assignments_argument
 def release(names: tuple[str, ...]) -> None:
     """Build each student kit, and release/ASSIGNMENT.zip."""
-    from course_admin.authoring.release import release
+    from course_admin.authoring.release import left_out, release
     from course_admin.course.folder import Course
+    from course_admin.results.mark_changes import reporting_marks
 
     course = Course.open()
-    for path in release(course, course.assignments(names)):
-        click.echo(f"Released {path}")
+    assignments = course.assignments(names)
+    with reporting_marks(course, [each.name for each in assignments], click.echo):
+        for assignment, path in zip(assignments, release(course, assignments), strict=True):
+            click.echo(f"Released {path}")
+            unnamed = [str(file) for file in left_out(assignment)]
+            print_lists({"Not in the kit, since the notebook does not name them": unnamed})
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
