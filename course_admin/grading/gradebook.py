@@ -18,7 +18,16 @@ from course_admin.grading import rows, standing
 from course_admin.grading.records import Record
 from course_admin.grading.rows import RECORDS, records
 
-__all__ = ["Ledger", "Record", "comments", "grades", "records", "save_cells"]
+__all__ = [
+    "RECORDS",
+    "Ledger",
+    "Record",
+    "comments",
+    "get_or_add",
+    "grades",
+    "records",
+    "save_cells",
+]
 
 
 def grades(book: Gradebook, assignment: str) -> dict[str, dict[str, api.Grade]]:
@@ -53,8 +62,8 @@ def save_cells(book: Gradebook, assignment: Assignment) -> None:
     """
     name = assignment.name
     RECORDS.create(book.db.connection(), checkfirst=True)
-    entry = _get_or_add(book, api.Assignment, {"name": name}, course_id=book.course_id)
-    notebook = _get_or_add(book, api.Notebook, {"name": name, "assignment": entry})
+    entry = get_or_add(book, api.Assignment, {"name": name}, course_id=book.course_id)
+    notebook = get_or_add(book, api.Notebook, {"name": name, "assignment": entry})
     notebook.kernelspec = json.dumps(assignment.source.metadata.get("kernelspec", {}))
     worth = {grade_id(cell): points(cell) for cell in assignment.released.cells if is_grade(cell)}
     same_points = worth == {cell.name: cell.max_score for cell in notebook.grade_cells}
@@ -85,7 +94,7 @@ def _replace_cells(book: Gradebook, assignment: Assignment, notebook: api.Notebo
     kept = []
 
     def save(model: type, cell: Any, **values: Any) -> None:
-        row = _get_or_add(book, model, {"name": grade_id(cell), "notebook": notebook}, **values)
+        row = get_or_add(book, model, {"name": grade_id(cell), "notebook": notebook}, **values)
         for key, value in values.items():
             setattr(row, key, value)
         kept.append(row)
@@ -107,6 +116,16 @@ def _replace_cells(book: Gradebook, assignment: Assignment, notebook: api.Notebo
         _add_blanks(book, added, submission.id)
     book.db.flush()
     book.db.expire_all()
+
+
+def hand_down(book: Gradebook, assignment: str, withdrawn: str, heir: str) -> None:
+    """Set the marks of work that is about to be removed aside, under the person's other id."""
+    old = rows.locked_record(book, assignment, withdrawn) or Record()
+    for slot in rows.slots(book, assignment, withdrawn)[withdrawn].values():
+        standing.lift(slot, old)
+    record = rows.locked_record(book, assignment, heir) or Record()
+    record.set_aside[:0] = old.set_aside
+    rows.write_record(book, assignment, heir, record)
 
 
 class Ledger:
@@ -172,7 +191,7 @@ class Ledger:
         return connection.execute(table.insert(), keys).inserted_primary_key[0], True
 
 
-def _get_or_add(book: Gradebook, model: Any, keys: dict[str, Any], **values: Any) -> Any:
+def get_or_add(book: Gradebook, model: Any, keys: dict[str, Any], **values: Any) -> Any:
     """nbgrader's own `update_or_create_*` commit at each call."""
     row = book.db.scalars(select(model).filter_by(**keys)).one_or_none()
     if row is None:

@@ -76,8 +76,7 @@ def write_mark(
         raise Refused(f"{cell} is no longer part of this student's graded work")
     if not record.fingerprint:
         raise Refused("this work is being regraded, was withdrawn, or waits for `rlcourse grade`")
-    if seen != _mark(slot, record).seen:
-        raise Refused("the answer, its points or its test's result has changed since you read it")
+    require_seen(_mark(slot, record), seen)
     stored = slot.entry(record)
     entry = _merged(stored, expected, wanted)
     _check(entry, slot, accept)
@@ -95,6 +94,11 @@ def write_mark(
     return _mark(slot, record)
 
 
+def require_seen(mark: Mark, seen: str) -> None:
+    if seen != mark.seen:
+        raise Refused("the answer, its points or its test's result has changed since you read it")
+
+
 def parse_score(text: str, out_of: float | None = None) -> float | None:
     """The number in `6.5`, `6,5` or, where `out_of` is 8, `7/8`. None if nothing was typed."""
     if not (text := text.strip()):
@@ -104,15 +108,14 @@ def parse_score(text: str, out_of: float | None = None) -> float | None:
         raise Refused(f"{text[:MAX_TYPED]!r} is not a score: type a number from 0 up, such as 6.5")
     score = float(typed[1].replace(",", "."))
     if typed[2] and float(typed[2].replace(",", ".")) != out_of:
-        worth = f" of {out_of:g}" if out_of else ""
-        raise Refused(
-            f"{text!r} is not a score out{worth or ' of anything'}: type the points alone"
-        )
+        worth = f", from 0 to {out_of:g}" if out_of else ""
+        raise Refused(f"{text!r} is out of another number of points: type the score alone{worth}")
     return score
 
 
 def _mark(slot: Slot, record: Record) -> Mark:
-    about = record.answers.get(slot.cell), float(slot.out_of), slot.automatic
+    automatic = None if slot.automatic is None else float(slot.automatic)
+    about = record.answers.get(slot.cell), float(slot.out_of), automatic
     return Mark(
         slot.entry(record),
         slot.out_of,

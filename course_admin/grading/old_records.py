@@ -26,7 +26,7 @@ def upgrade_records(book: Gradebook, graded_files: Callable[[str, str, str], str
 
 
 def _upgraded(stored: dict[str, Any], slots: dict[str, Slot]) -> Record:
-    record = Record(**stored | {"set_aside": []})
+    record = Record.from_json(stored | {"set_aside": []})
     for cell, slot in slots.items():
         if not slot.comment_id and slot.automatic is not None:  # a test that has a verdict
             record.passed[cell] = cell not in record.failed

@@ -16,6 +16,13 @@ class Entry:
     def has_points(self) -> bool:
         return self.score is not None or self.extra_credit is not None
 
+    def __str__(self) -> str:
+        figures = {"the score": self.score, "extra credit of": self.extra_credit}
+        parts = [f"{name} {value:g}" for name, value in figures.items() if value is not None]
+        if self.comment:
+            parts.append(f"the comment {self.comment!r}")
+        return " and ".join(parts)
+
 
 @dataclass(frozen=True)
 class SetAside:

@@ -22,6 +22,7 @@ from sqlalchemy import select
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
 from course_admin.grading import submission
+from course_admin.grading.gradebook import get_or_add
 from course_admin.results.terminal import plural
 
 
@@ -95,10 +96,31 @@ class LatePolicy:
         from nbgrader.exchange.default import Exchange
 
         root = Exchange(config=self.course.config).root
-        times = defaultdict(list)
-        for path in Path(root, self.course.coursedir.course_id, "inbound").glob("*+*+*"):
-            student, assignment, time, *_ = path.name.split("+")
+        inbound, times = Path(root, self.course.coursedir.course_id, "inbound"), defaultdict(list)
+        for path in inbound.glob(f"*+{self.assignment}+*"):
+            student, _, rest = path.name.partition(f"+{self.assignment}+")
             with suppress(ValueError, OverflowError):
-                if assignment == self.assignment and time:
-                    times[student].append(parse_utc(time))
+                times[student].append(parse_utc(rest.rsplit("+", 1)[0]))
         return times
+
+
+def extend(
+    course: Course, book: Gradebook, assignment: str, student: str, extra: timedelta
+) -> datetime:
+    """Store an extension where nbgrader does, even before any work is in. Return the new date."""
+    entry = book.db.scalar(select(api.Assignment).filter_by(name=assignment))
+    if entry is None or entry.duedate is None:
+        raise CourseError(
+            f"{assignment} has no due date. Set one with `nbgrader db assignment add {assignment} "
+            '--duedate "2030-01-31 17:00:00 UTC"`.'
+        )
+    if not (book.db.get(api.Student, student) or student in course.students(assignment)):
+        raise CourseError(
+            f"There is no student {student!r}. grades.csv lists the ids, and "
+            "`nbgrader db student add ID` adds one."
+        )
+    person = get_or_add(book, api.Student, {"id": student})
+    work = get_or_add(book, api.SubmittedAssignment, {"student": person, "assignment": entry})
+    work.extension = extra or None
+    book.db.commit()
+    return work.duedate

@@ -27,7 +27,7 @@ def reporting_marks(
         yield
     finally:
         for name, census in before.items():
-            for line in _changes(census, _census(course, name)):
+            for line in _changes(name, census, _census(course, name)):
                 say(f"{name}: {line}")
 
 
@@ -45,9 +45,9 @@ def _census(course: Course, assignment: str) -> _Census:
     )
 
 
-def _changes(before: _Census, after: _Census) -> Iterator[str]:
+def _changes(assignment: str, before: _Census, after: _Census) -> Iterator[str]:
     if gone := [item for _, item in (after.set_aside - before.set_aside).elements()]:
-        yield f"{_counted(gone)} set aside. `rlcourse marks --set-aside` lists what is kept."
+        yield f"{_counted(gone)} set aside (see `rlcourse marks {assignment} --set-aside`)."
     returned = list((before.set_aside - after.set_aside).elements())
     if returned:
         yield f"{_counted([item for _, item in returned])} came back."

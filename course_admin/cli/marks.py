@@ -1,0 +1,140 @@
+"""`rlcourse marks` and `rlcourse extension`."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from course_admin.cli.common import print_lists, require_work, shown_path
+from course_admin.course.errors import CourseError
+from course_admin.results.terminal import plural
+
+if TYPE_CHECKING:
+    from nbgrader.api import Gradebook
+
+    from course_admin.course.assignment import Assignment
+    from course_admin.course.folder import Course
+
+SHEET = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("name", metavar="ASSIGNMENT")
+@click.argument("more", metavar="[SHEET.csv]...", nargs=-1, type=SHEET)
+@click.option(
+    "--split", metavar="N", type=click.IntRange(min=1), help="Write the unmarked on N sheets."
+)
+@click.option(
+    "--read",
+    "sheets",
+    metavar="SHEET.csv",
+    multiple=True,
+    type=SHEET,
+    help="Take scores and comments from this sheet, and from any that follow it.",
+)
+@click.option("--replace", is_flag=True, help="With --read: overwrite marks that differ.")
+@click.option("--set-aside", is_flag=True, help="List the marks and comments that are set aside.")
+def marks(
+    name: str,
+    more: tuple[Path, ...],
+    split: int | None,
+    sheets: tuple[Path, ...],
+    replace: bool,
+    set_aside: bool,
+) -> None:
+    """Say what is left to mark, share it out on sheets, and read the sheets back."""
+    from course_admin.course.folder import Course
+
+    if sum(map(bool, (split, sheets, set_aside))) > 1:
+        raise click.UsageError("Give only one of --split, --read and --set-aside.")
+    if (more or replace) and not sheets:
+        raise click.UsageError("Name the sheets after --read.")
+    course = Course.open()
+    [assignment] = course.assignments((name,))
+    with course.locked(), course.gradebook() as book:
+        if set_aside:
+            _list_set_aside(book, assignment)
+            return
+        require_work(course, assignment, ())
+        if sheets:
+            _read(course, book, assignment, sheets + more, replace)
+        else:
+            _split(course, book, assignment, split or 0)
+
+
+def _split(course: "Course", book: "Gradebook", assignment: "Assignment", sheets: int) -> None:
+    from course_admin.results.sheets_out import unmarked_answers, write_sheets
+    from course_admin.results.student_results import student_results
+    from course_admin.results.summary import attention
+
+    class_ = student_results(course, book, assignment)
+    answers = unmarked_answers(course, book, assignment, class_)
+    click.echo(f"{assignment.name}: {plural(len(answers), 'answer')} to mark")
+    if written := write_sheets(course, assignment, answers, sheets):
+        for path, count in written.items():
+            page = path.with_suffix(".html").name
+            click.echo(f"  {shown_path(path)} ({count}), with {page} to read beside it")
+        click.echo(f"When they are filled in: rlcourse marks {assignment.name} --read SHEET.csv")
+    print_lists(attention(class_))
+    if any(result.held or (result.record and result.cause) for result in class_):
+        click.echo("Tests and unreadable work go on no sheet: mark them in `rlcourse formgrader`.")
+
+
+def _read(
+    course: "Course",
+    book: "Gradebook",
+    assignment: "Assignment",
+    sheets: tuple[Path, ...],
+    replace: bool,
+) -> None:
+    from course_admin.grading.hand_marks import read_marks
+    from course_admin.results.sheets_in import read_sheets
+
+    reading = read_sheets(course, book, assignment, sheets, replace=replace)
+    click.echo(
+        f"{assignment.name}: {plural(reading.stored, 'row')} stored, {reading.unchanged} there "
+        f"already, {reading.blank} blank, {len(reading.refused)} refused"
+    )
+    print_lists({"Replaced": reading.replaced, "Refused": reading.refused})
+    marks = read_marks(book, assignment.name)
+    own = [marks[student] for student in course.students(assignment.name) if student in marks]
+    waiting = sum(any(mark.waiting for mark in cells.values()) for cells in own)
+    click.echo(f"Submissions that still need marking: {waiting}")
+    if reading.refused:
+        raise CourseError("The refused rows are not in the gradebook. The others are.")
+
+
+def _list_set_aside(book: "Gradebook", assignment: "Assignment") -> None:
+    from course_admin.grading.gradebook import records
+
+    lines = [
+        f"{student}: {item.cell}, out of {item.out_of:g}: {item.entry}"
+        for student, record in sorted(records(book, assignment.name).items())
+        for item in record.set_aside
+    ]
+    click.echo(f"{assignment.name}: {len(lines)} set aside")
+    print_lists({"Oldest first": lines})
+
+
+@click.command()
+@click.argument("name", metavar="ASSIGNMENT")
+@click.argument("student")
+@click.option("--days", type=click.IntRange(0, 3650), default=None, help="Days past the due date.")
+@click.option("--hours", type=click.IntRange(0, 87600), default=None, help="And hours.")
+def extension(name: str, student: str, days: int | None, hours: int | None) -> None:
+    """Give a student more time, in place of any earlier extension. --days 0 takes it back."""
+    from course_admin.course.folder import Course
+    from course_admin.results.lateness import extend
+
+    if days is None and hours is None:
+        raise click.UsageError("Say how long, with --days or --hours.")
+    course = Course.open()
+    [assignment] = course.assignments((name,))
+    with course.gradebook() as book:
+        extra = timedelta(days=days or 0, hours=hours or 0)
+        due = extend(course, book, assignment.name, student, extra)
+    click.echo(f"{assignment.name} is due from {student} at {due:%Y-%m-%d %H:%M} UTC.")
+
+
+COMMANDS = [marks, extension]

@@ -1,0 +1,146 @@
+"""Writes the unmarked answers as sheets for several markers, each with a page to read beside it."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count, groupby
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+from nbgrader import api
+from nbgrader.api import Gradebook
+from sqlalchemy import select
+
+from course_admin.course.assignment import Assignment
+from course_admin.course.errors import CourseError
+from course_admin.course.folder import Course
+from course_admin.grading import graded_notebook
+from course_admin.grading.hand_marks import Mark
+from course_admin.results import rendering
+from course_admin.results.student_results import StudentResult
+from course_admin.results.tables import points_text, spreadsheet_text, write_table
+
+TITLES = ["number", "id", "question", "out_of", "score", "comment", "answer"]
+EXCERPT = 1000  # characters of an answer in the sheet; the page has all of it
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One row of a sheet. It does not know whose it is."""
+
+    question: str
+    code: str
+    mark: Mark
+    cell: dict[str, Any]  # of the graded notebook
+
+    @property
+    def id(self) -> str:
+        """Which answer this is, and which version of it the marker read."""
+        return f"{self.code}-{self.mark.seen}"
+
+    @property
+    def is_code(self) -> bool:
+        return self.cell["cell_type"] == "code"
+
+    @property
+    def text(self) -> str:
+        if self.is_code:
+            return "".join(self.cell["source"])
+        return graded_notebook.written_answer(self.cell)[0]
+
+
+def answer_codes(book: Gradebook, assignment: Assignment) -> dict[tuple[str, str], str]:
+    """By student and cell: a lasting name for the answer, which does not reveal the student."""
+    work = api.SubmittedAssignment  # Its id is random.
+    query = select(work.student_id, work.id).join(work.assignment).filter_by(name=assignment.name)
+    return {
+        # The letter keeps a spreadsheet from taking it for a number.
+        (student, cell): "a" + hashlib.sha256(f"{id} {cell}".encode()).hexdigest()[:11]
+        for student, id in book.db.execute(query)
+        for cell in assignment.stubs
+    }
+
+
+def unmarked_questions(assignment: Assignment, result: StudentResult) -> list[str]:
+    """The student's answers that a sheet can hold: tests and unreadable work need Formgrader."""
+    if not result.record or result.record.cause:
+        return []
+    return [cell for cell in assignment.stubs if result.marks[cell].waiting]
+
+
+def unmarked_answers(
+    course: Course, book: Gradebook, assignment: Assignment, class_: list[StudentResult]
+) -> list[Answer]:
+    """Question by question, and within a question in no order that gives a student away."""
+    codes, answers = answer_codes(book, assignment), []
+    for result in class_:
+        if questions := unmarked_questions(assignment, result):
+            cells = _graded_cells(course.autograded_notebook(assignment.name, result.student))
+            for name in questions:
+                code = codes[result.student, name]
+                answers.append(Answer(name, code, result.marks[name], cells[name]))
+    order = list(assignment.stubs)
+    return sorted(answers, key=lambda answer: (order.index(answer.question), answer.code))
+
+
+def write_sheets(
+    course: Course, assignment: Assignment, answers: list[Answer], sheets: int
+) -> dict[Path, int]:
+    """Share the answers out evenly. Return each sheet, with how many it holds."""
+    sheets, written = min(sheets, len(answers)), {}
+    paths = _unused_paths(course.root / "marking", assignment.name)
+    for index, path in zip(range(sheets), paths, strict=False):
+        share = answers[len(answers) * index // sheets : len(answers) * (index + 1) // sheets]
+        numbered = list(enumerate(share, 1))
+        write_table(path, [TITLES, *(_row(number, answer) for number, answer in numbered)])
+        page = _page(assignment, path.name, numbered)
+        path.with_suffix(".html").write_text(page, encoding="utf-8", errors="replace")
+        written[path] = len(share)
+    return written
+
+
+def _graded_cells(path: Path) -> dict[str, dict[str, Any]]:
+    try:
+        cells = json.loads(path.read_bytes())["cells"]
+    except (FileNotFoundError, ValueError):
+        raise CourseError(f"{path} is missing or damaged. Run `rlcourse grade --force`.") from None
+    return {cell["metadata"].get("nbgrader", {}).get("grade_id", ""): cell for cell in cells}
+
+
+def _unused_paths(folder: Path, assignment: str) -> Iterator[Path]:
+    """A sheet is never written over, as it may hold marks. Its page may be out with a marker."""
+    for number in count(1):
+        path = folder / f"{assignment}-{number}.csv"
+        if not (path.exists() or path.with_suffix(".html").exists()):
+            yield path
+
+
+def _row(number: int, answer: Answer) -> list[str]:
+    out_of = points_text(answer.mark.out_of)
+    question = spreadsheet_text(answer.question)
+    return [str(number), answer.id, question, out_of, "", "", _excerpt(answer.text)]
+
+
+def _excerpt(text: str) -> str:
+    """One line, which stays text even in a spreadsheet that splits it at each semicolon."""
+    line = " ".join(text.split())
+    if len(line) > EXCERPT:
+        line = f"{line[:EXCERPT]}... (the page has the rest)"
+    line = "".join(c if c.isprintable() else "?" for c in line)
+    return spreadsheet_text(re.sub(r';(?=[ "]*[-=+@])', ";'", line))
+
+
+def _page(assignment: Assignment, sheet: str, numbered: list[tuple[int, Answer]]) -> str:
+    loader = PackageLoader("course_admin.results", ".")
+    environment = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    return environment.get_template("sheet.html.j2").render(
+        assignment=assignment,
+        sheet=sheet,
+        questions=groupby(numbered, key=lambda item: item[1].question),
+        rendering=rendering,
+        graded=graded_notebook,
+        points=points_text,
+    )
