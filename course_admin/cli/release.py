@@ -18,7 +18,8 @@ def release(names: tuple[str, ...]) -> None:
 
     course = Course.open()
     assignments = course.assignments(names)
-    with reporting_marks(course, [each.name for each in assignments], click.echo):
+    maybe_marked = [each.name for each in assignments if course.is_released(each.name)]
+    with reporting_marks(course, maybe_marked, click.echo):
         for assignment, path in zip(assignments, release(course, assignments), strict=True):
             click.echo(f"Released {path}")
             unnamed = [str(file) for file in left_out(assignment)]
