@@ -15,7 +15,7 @@ dependencies:
   - matplotlib>=3.8
   - numpy>=1.26
   - psutil>=5.9
-  - sqlalchemy>=2
+  - sqlalchemy>=2.1
   - tqdm>=4.66
   - pip
   - pip:
@@ -27,5 +27,7 @@ dependencies:
       - mdit-py-plugins>=0.4
       - nh3>=0.2.18
       - nbgrader>=0.9.6,<0.10
+      - nono-py>=0.16,<0.17; sys_platform == 'darwin'
       - py-landlock>=0.1.1,<0.2; sys_platform == 'linux'
+      - pyseccomp>=0.1.2; sys_platform == 'linux'
       - --editable .

@@ -1,7 +1,6 @@
 """Builds the kits that students get. A kit holds what is listed here, and nothing else."""
 
 import copy
-import json
 import re
 import shutil
 from collections.abc import Sequence
@@ -14,7 +13,6 @@ from nbgrader.preprocessors import ComputeChecksums, LockCells
 import course_utils
 from course_admin.authoring.kit_checks import require_no_leak, require_pictures
 from course_admin.course.assignment import Assignment
-from course_admin.course.cells import has_tag
 from course_admin.course.folder import Course
 from course_admin.course.nbgrader_settings import apply_permissions
 from course_admin.course.own_files import REQUIREMENTS, candidates
@@ -72,7 +70,7 @@ def build_kit(assignment: Assignment, folder: Path) -> None:
         (folder / file).write_text(_kit_text(file, name), encoding="utf-8")
     (folder / REQUIREMENTS).write_text(_requirements(assignment), encoding="utf-8")
     nbformat.write(student_notebook(assignment), folder / f"{name}.ipynb")
-    (folder / "correct_npy" / name / "outline.json").write_text(json.dumps(_outline(assignment)))
+    (folder / "correct_npy" / name / "outline.json").write_text(assignment.outline_json())
 
 
 def left_out(assignment: Assignment) -> list[Path]:
@@ -124,21 +122,3 @@ def _requirements(assignment: Assignment) -> str:
         text = from_path(own, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
         lines += str(text or "").splitlines()
     return "".join(f"{line}\n" for line in dict.fromkeys(map(str.strip, lines)) if line)
-
-
-def _outline(assignment: Assignment) -> dict[str, object]:
-    """What `python -m course_utils` needs to know, whatever becomes of the notebook's metadata."""
-    cells = assignment.released.cells
-    return {
-        "tests": [
-            {
-                "id": t.id,
-                "points": t.points,
-                "checks": t.visible_checks,
-                "question": "answered(" in t.visible,
-            }
-            for t in assignment.tests
-        ],
-        "experiments": {c.get("id", c.source): c.source for c in cells if has_tag(c, "experiment")},
-        "written": [c.source for c in assignment.stubs.values() if c.cell_type == "markdown"],
-    }

@@ -14,22 +14,29 @@ from course_admin.course.errors import CourseError
 def grade(names: tuple[str, ...], jobs: int | None, student: str | None, force: bool) -> None:
     """Grade what is new or changed under submitted/, and sum up."""
     from course_admin.course.folder import Course
+    from course_admin.course.nbgrader_settings import students_to_grade
     from course_admin.grading.autograde import grade_class
+    from course_admin.results.mark_changes import reporting_marks
     from course_admin.results.student_results import student_results
     from course_admin.results.summary import summary
 
     course = Course.open()
     course.settings.jobs = jobs or course.settings.jobs
     classes = {
-        assignment: [s for s in course.students(assignment.name) if student in (None, s)]
+        assignment: [s for s in students_to_grade(course, assignment.name) if student in (None, s)]
         for assignment in course.assignments(names)
     }
     if not any(classes.values()):
+        if any(student in course.students(assignment.name) for assignment in classes):
+            raise CourseError(
+                f"c.CourseDirectory.student_id or student_id_exclude leaves {student} out."
+            )
         whose = f" of {student!r}" if student else ""
         raise CourseError(f"There is no submission{whose} to grade. `rlcourse collect` adds them.")
     for assignment, students in classes.items():
         if students:
-            done = grade_class(course, assignment, students, force=force)
+            with reporting_marks(course, [assignment.name], click.echo):
+                done = grade_class(course, assignment, students, force=force)
             with course.gradebook() as book:
                 asked = set(students)
                 class_ = [

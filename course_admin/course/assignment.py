@@ -1,10 +1,10 @@
 """An assignment, as its source notebook describes it."""
 
-import hashlib
 import re
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import nbformat
@@ -16,9 +16,11 @@ from traitlets.config import Config
 from course_admin.course.cells import grade_id, has_tag, points
 from course_admin.course.errors import CourseError
 from course_admin.course.own_files import own_files
-from course_admin.course.statements import binds, owner, statements
+from course_admin.course.settings import Grading
 from course_admin.course.stripping import released_notebook
 from course_admin.course.validation import validate
+from course_utils.checking.matching import defined_names
+from course_utils.checking.outline import Outline, ReleasedCell, ReleasedTest, Role
 
 TITLE = re.compile(r"^# Test: *(.+)", re.MULTILINE)
 CHECK_NAME = re.compile(r"""^[^#\n]*?\bcheck\(\s*["']([^"']+)["']""", re.MULTILINE)
@@ -29,8 +31,18 @@ def _scoped(code: str) -> str:
     return f"def _hidden_cases():\n{textwrap.indent(code, '    ')}\n_hidden_cases()"
 
 
-def _words(code: str) -> set[str]:
-    return set(re.findall(r"\w+", code))
+def _plain(package: str) -> str:
+    return re.sub(r"[-_.]+", "-", package).lower()
+
+
+def _role(cell: NotebookNode) -> Role:
+    if cell.cell_type != "code":
+        return Role.WRITTEN if is_solution(cell) else Role.TEXT
+    if is_solution(cell):
+        return Role.ANSWER
+    if is_grade(cell):
+        return Role.TEST
+    return Role.EXPERIMENT if has_tag(cell, "experiment") else Role.GIVEN
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,11 @@ class Test:
         """Plain words for what it tests: its `# Test: ...` comment, or else its id."""
         comment = TITLE.search(self.visible)
         return comment[1].strip() if comment else self.id.removeprefix("test_").replace("_", " ")
+
+    @property
+    def is_question(self) -> bool:
+        """Is it about one of several options, and not about code?"""
+        return "answered(" in self.visible
 
     @property
     def visible_checks(self) -> list[str]:
@@ -77,6 +94,10 @@ class Assignment:
     def total_points(self) -> float:
         return sum(points(cell) for cell in self.released.cells if is_grade(cell))
 
+    @property
+    def points_by_hand(self) -> dict[str, float]:
+        return {name: points(cell) for name, cell in self.stubs.items() if is_grade(cell)}
+
     @cached_property
     def solutions(self) -> dict[str, str]:
         """The instructor's version of each answer, written ones included, by id."""
@@ -92,82 +113,75 @@ class Assignment:
         cells = self.released.cells
         return cells[cells.index(self.stubs[name]) - 1]
 
-    @cached_property
-    def definition_cells(self) -> list[NotebookNode]:
-        """The given code and the answers' stubs: what runs before the tests."""
-        tests = {test.id for test in self.tests}
-        return [
-            cell
-            for cell in self.released.cells
-            if cell.cell_type == "code" and not has_tag(cell, "experiment")
-            if grade_id(cell) not in tests
-        ]
-
-    @cached_property
-    def answer_names(self) -> dict[str, set[str]]:
+    @property
+    def answer_names(self) -> dict[str, list[str]]:
         """For each answer in code, the names that it has to define."""
-        names, tested = {}, set().union(*map(_words, self._given_code()))
-        for name, stub in self.stubs.items():
-            if stub.cell_type == "code":
-                # A solution's own helpers, imports and methods are no part of the task.
-                found = binds(stub.source) or binds(self.solutions[name]) & tested
-                imported = binds(*re.findall(r"(?m)^(?:from|import) .*", stub.source))
-                names[name] = {n for n in found - imported if "." not in n or owner(n) not in found}
-        return names
-
-    @cached_property
-    def given_names(self) -> set[str]:
-        """The names that the instructor's code defines. No cell of a student's replaces them."""
-        return binds(*self._given_code())
-
-    @cached_property
-    def answers_tested(self) -> dict[str, list[str]]:
-        """For each test, the answers above it that its code leads to."""
-        order = [grade_id(cell) for cell in self.released.cells]
-        given = [s for code in self._given_code() for s in statements(code)]
-        tested = {}
-        for test in self.tests:
-            above = [name for name in self.answer_names if order.index(name) < order.index(test.id)]
-            pool = given + [s for name in above for s in statements(self.solutions[name])]
-            reached = _words(test.visible + "\n" + test.hidden)
-            while used := [s for s in pool if set(map(owner, s.binds)) & reached]:
-                reached |= set().union(*(s.reads for s in used))
-                pool = [s for s in pool if s not in used]
-            tested[test.id] = [n for n in above if set(map(owner, self.answer_names[n])) & reached]
-        return tested
+        return {cell.name: cell.defines for cell in self.outline().with_role(Role.ANSWER)}
 
     @cached_property
     def public_files(self) -> dict[Path, Path]:
         """Its data, visible references and own files: their places in a kit, and originals."""
-        paths = [self.references, *self.data_files, *sorted(self.references.glob("*.npy"))]
+        paths = [self.references, *self.data_files, *sorted(self.references.glob("[!.]*.npy"))]
         if not self.references.is_dir():
             raise CourseError(f"{self.name} has no references. Run `rlcourse references`.")
-        return {path.relative_to(self.root): path for path in paths} | own_files(self.path.parent)
+        return {path.relative_to(self.root): path for path in paths} | self.own_files
+
+    @cached_property
+    def own_files(self) -> dict[Path, Path]:
+        return own_files(self.path.parent, self.released, self.config)
 
     @cached_property
     def data_files(self) -> list[Path]:
-        """The files in `data/` whose names the notebook spells out."""
+        """The files in `data/` whose names the notebook or its modules spell out."""
         shown = [cell.source for cell in self.released.cells if cell.cell_type == "code"]
         code = "\n".join(shown + [test.hidden for test in self.tests])
-        code += "".join(p.read_text("utf-8") for p in self.path.parent.glob("*.py"))
+        modules = [path for path in self.own_files.values() if path.suffix == ".py"]
+        code += "".join(path.read_text("utf-8", errors="replace") for path in modules)
         names = set(re.findall(r"""["']([\w-]+)["']""", code))
         return sorted(path for path in self.root.glob("data/*.npy") if path.stem in names)
 
     @cached_property
-    def fingerprint(self) -> str:
-        """Changes when anything changes that a grade depends on."""
-        digest = hashlib.sha256()
-        for cell in self.source.cells:
-            graded = cell.metadata.get("nbgrader", {}).get("points"), cell.metadata.get("tags")
-            if cell.cell_type == "code" or is_solution(cell):
-                digest.update(repr((grade_id(cell), cell.source, graded)).encode())
-        for path in [*self.data_files, *sorted(self.references.rglob("*.*"))]:
-            digest.update(path.name.encode() + path.read_bytes())
-        return digest.hexdigest()
+    def modules(self) -> list[str]:
+        """What the packages in the assignment's own requirements.txt are imported as."""
+        path = self.path.with_name("requirements.txt")
+        text = path.read_text(encoding="utf-8-sig") if path.is_file() else ""
+        wanted = {_plain(name) for name in re.findall(r"(?m)^\s*(\w[\w.-]*)", text)}
+        installed = packages_distributions() if wanted else {}
+        return sorted(m for m, packages in installed.items() if wanted & set(map(_plain, packages)))
 
-    def _given_code(self) -> list[str]:
-        given = [cell.source for cell in self.definition_cells if not is_solution(cell)]
-        return given + [code for test in self.tests for code in (test.visible, test.hidden)]
+    def outline(self) -> Outline:
+        """What a reading needs to know of the assignment."""
+        return self._outline
+
+    def outline_json(self) -> str:
+        """The outline as a kit holds it, in `correct_npy/<name>/outline.json`."""
+        files = sorted(name.as_posix() for name in self.public_files)
+        return replace(self.outline(), files=files).to_json()
+
+    @cached_property
+    def _outline(self) -> Outline:
+        cells = [self._outline_cell(cell) for cell in self.released.cells]
+        by_id = {test.id: test for test in self.tests}
+        tests: list[ReleasedTest] = []
+        answer = ""
+        for cell, original in zip(cells, self.released.cells, strict=True):
+            if cell.role == Role.ANSWER:
+                answer = cell.name
+            elif cell.role == Role.TEST:
+                test = by_id[cell.name]
+                earlier = [t.id for t in tests if t.answer not in (answer, "") and not t.question]
+                follows = earlier if has_tag(original, "follow-through") else []
+                about = test.id, test.title, test.points, test.visible_checks, test.is_question
+                tests.append(ReleasedTest(*about, answer, follows))
+        limits = Grading(config=self.config).for_notebooks()
+        return Outline(self.name, cells, tests, self.modules, limits)
+
+    def _outline_cell(self, cell: NotebookNode) -> ReleasedCell:
+        name, role, defines = grade_id(cell), _role(cell), set[str]()
+        if role == Role.ANSWER:  # The stub of a question defines nothing.
+            defines = defined_names(cell.source) or defined_names(self.solutions[name])
+        by_hand = is_solution(cell) and is_grade(cell)
+        return ReleasedCell(role, cell.source, cell.get("id", ""), name, sorted(defines), by_hand)
 
     def _split_tests(self) -> list[Test]:
         marks = ClearHiddenTests(config=self.config)

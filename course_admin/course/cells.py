@@ -1,10 +1,6 @@
 """What a cell of a source notebook says about itself."""
 
-import re
-
 from nbformat import NotebookNode
-
-MARKER = re.compile(r"^\s*#+ *Answer: *([\w-]+)", re.MULTILINE | re.IGNORECASE)
 
 
 def grade_id(cell: NotebookNode) -> str:

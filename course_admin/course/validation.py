@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from nbgrader.utils import is_task
 
-from course_admin.course.cells import MARKER, grade_id
+from course_admin.course.cells import grade_id
 from course_admin.course.stripping import regions
+from course_utils.checking.matching import MARKER
 
 if TYPE_CHECKING:
     from course_admin.course.assignment import Assignment

@@ -8,6 +8,7 @@ from tqdm import tqdm
 from course_admin.course.assignment import Assignment
 from course_admin.course.errors import CourseError, NotGraded
 from course_admin.course.folder import Course
+from course_admin.course.nbgrader_settings import apply_permissions
 from course_admin.grading import gradebook, submission
 from course_admin.grading.answers import Work
 from course_admin.grading.gradebook import Ledger, Record
@@ -28,6 +29,7 @@ def grade_class(
     with Sandbox(course, trusted=trusted) as pool, course.locked(), course.gradebook() as book:
         if assignment.name not in {entry.name for entry in book.assignments if entry.notebooks}:
             raise CourseError(f"Release it first: `rlcourse release {assignment.name}`.")
+        gradebook.save_cells(book, assignment)  # It is kept only if the solution passes.
         known = gradebook.records(book, assignment.name)
         graded = gradebook.grades(book, assignment.name).keys()
         jobs = []
@@ -41,7 +43,6 @@ def grade_class(
         if jobs:
             results = mark_all(pool, assignment, [Work.of(assignment.solutions), *readable])
             require_full_marks(assignment, next(results))
-            gradebook.save_cells(book, assignment)
         ledger = Ledger(book, assignment.name)
         withdrawn = (known.keys() & graded) - set(course.students(assignment.name))
         for student in withdrawn | ({job.student for job in jobs} & graded):
@@ -52,6 +53,7 @@ def grade_class(
         for job in tqdm(jobs, assignment.name, unit="notebook", disable=None if jobs else True):
             store(course, assignment, ledger, job, None if job.record.cause else next(results))
         next(results, None)  # lets joblib finish
+    apply_permissions(course, "autograded", assignment.name)
     return {job.student: job.record for job in jobs}
 
 
@@ -67,6 +69,8 @@ def _is_current(
 
 
 def _read(course: Course, assignment: Assignment, job: Job) -> Job:
+    folder = course.folder("submitted", assignment.name, job.student)
+    job.record.files = submission.files_digest(course, folder)
     try:
         job.record.file, job.work = submission.read_work(course, assignment, job.student)
     except NotGraded as cause:

@@ -1,21 +1,29 @@
-"""Before handing in: run the saved notebook in a fresh kernel, and list its visible tests."""
+"""Before handing in: run the saved notebook as the grader will, and list its visible tests."""
 
 import argparse
-import json
+import os
 import re
 import sys
-import time
-from functools import partial
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from textwrap import indent
-from typing import Any
 
 from course_utils.checking.explanations import Problem
-from course_utils.checking.runner import Kernel, Outcome, Stopped
-from course_utils.checking.saved_notebook import Cell, read_cells
+from course_utils.checking.matching import Matched, match
+from course_utils.checking.outline import Outline, ReleasedTest, Role
+from course_utils.checking.reader import Attempt, Reader, Visible
+from course_utils.checking.runner import Runner, copy_files
+from course_utils.checking.saved_notebook import Cell, opened_assignments, read_cells
+from course_utils.checking.written import written_parts
 from course_utils.files import course_root
 
-CELL_SECONDS = 60
+# What every kit asks for, and so every grader has.
+EVERY_KIT = {"IPython", "course_utils", "jdc", "joblib", "matplotlib", "mpl_toolkits", "numpy"}
+EVERY_KIT |= {"tqdm"}
+IMPORT = re.compile(r"(?:^|[;:])[ \t]*(?:from +(\w+)[\w.]* +import\b|import +([\w., ]+))", re.M)
+FULL_PATH = re.compile(r"""["']((?:/|~|[A-Za-z]:[\\/])[^"'\n]{2,200})["']""")
+WRITES_MODULE = re.compile(r"%%(?:write)?file +(?:-a +)?(\w+)\.py")
 
 
 def main() -> int:
@@ -23,74 +31,113 @@ def main() -> int:
     parser.add_argument("notebook", type=Path, help="your saved notebook")
     path = parser.parse_args().notebook
     try:
-        cells = read_cells(path.read_bytes())
-        folder = _references(path, cells)
-        outline = json.loads((folder / "outline.json").read_bytes())
-        outcome = _run(cells, outline["experiments"], path.resolve().parent)
-        passed = _report(outline["tests"], outcome, folder)
+        return 0 if check_notebook(path) else 1
     except (Problem, OSError) as error:
         _say(f"{path}: {getattr(error, 'strerror', None) or error}")
         return 2
-    if any(cell.source.strip() in outline["written"] for cell in cells):
+
+
+def check_notebook(path: Path) -> bool:
+    """Print what the grader will find in the visible cases. Do they all pass?"""
+    cells = read_cells(path.read_bytes())
+    references = _references(path, cells)
+    outline = Outline.load(references / "outline.json")
+    kit = _kit_files(outline, references.parents[1])
+    matched = match(outline, cells)
+
+    def new_runner() -> Runner:
+        """In a folder with only the kit's own files, as in grading."""
+        copy_files(kit, scratch := Path(tempfile.mkdtemp()))
+        return Runner(scratch, outline.limits)
+
+    reader = Reader(outline, new_runner)
+    found = reader.visible(matched, lambda t, seen: [seen.verdict(c, references) for c in t.checks])
+    for line in [*_errors(matched, found), *_warnings(outline, matched, kit)]:
+        _say(f"{line}\n")
+    if found.out_of_time:
+        _say(f"Stopped, as {reader.out_of_time_cause()}. Take your slow try-outs out.\n")
+    failing = [name for name, attempt in found.attempts.items() if not attempt.passed]
+    for test in outline.tests:
+        _say(
+            "\n".join(_test_lines(test, found.attempts[test.id], outline.mend_first(test, failing)))
+        )
+    earned = sum(test.points for test in outline.tests if test.id not in failing)
+    total = sum(test.points for test in outline.tests)
+    _say(f"\nThe visible cases pass in tests worth {earned:g} of {total:g} points.")
+    _say("To earn its points, a test has to pass the grader's hidden cases too.")
+    questions = outline.with_role(Role.WRITTEN)
+    if not all(written_parts(outline, question, matched) for question in questions):
         _say("You have not answered the written question yet.")
-    elif outline["written"]:
+    elif questions:
         _say("Your instructor marks the written question.")
-    return 0 if passed else 1
+    return not failing
 
 
 def _references(path: Path, cells: list[Cell]) -> Path:
-    code = "\n".join(cell.source for cell in cells if cell.is_code)
-    names = re.findall(r"""open_assignment\(["']([\w-]+)["']\)""", code) or [path.stem]
-    folder = course_root(path.parent) / "correct_npy" / names[0]
-    if not (folder / "outline.json").is_file():
-        raise Problem(f"it is not in the kit for {names[0]}. Move it there, and try again.")
-    return folder
+    """The folder of this notebook's references, in the kit that it lies in."""
+    kit = course_root(path.parent) / "correct_npy"
+    here = [outline.parent.name for outline in kit.glob("*/outline.json")]
+    names = opened_assignments(cells) or (here if len(here) == 1 else [path.stem])
+    for name in names:
+        if name in here:
+            return kit / name
+    raise Problem(f"it is not in the kit for {names[0]}. Move it there, and try again.")
 
 
-def _run(cells: list[Cell], experiments: dict[str, str], folder: Path) -> Outcome:
-    """Run the code cells from top to bottom, all but the experiments and figures."""
-    whole = Outcome(error="It did not run. Was its cell changed, or did a cell above fail?")
-    with Kernel(folder) as kernel:
-        for cell in cells:
-            if not cell.is_code or cell.id in experiments or cell.source in experiments.values():
-                continue
-            first_line = cell.source.strip().partition("\n")[0][:60]
-            try:
-                outcome = kernel.run(cell.source, partial(_watch, time.monotonic() + CELL_SECONDS))
-            except Stopped as stopped:
-                _say(f"Stopped at the cell that begins `{first_line}`: {stopped}.\n")
-                break
-            whole.checks |= outcome.checks
-            if outcome.error not in ("", "NotImplementedError"):  # Its test will say that.
-                _say(f"The cell that begins `{first_line}` raised {outcome.error}\n")
-    return whole
+def _kit_files(outline: Outline, root: Path) -> dict[Path, Path]:
+    """The files that the grader has too: each one's name, and where it is."""
+    for name in outline.files:
+        if not (root / name).exists():
+            raise Problem(f"{name} is missing. Unzip the kit again and move your notebook into it.")
+    return {Path(name): root / name for name in outline.files}
 
 
-def _watch(deadline: float) -> None:
-    if time.monotonic() > deadline:
-        raise Stopped(f"it was still running after {CELL_SECONDS} s. Is there an endless loop?")
+def _test_lines(test: ReleasedTest, attempt: Attempt, advice: str) -> Iterator[str]:
+    yield f"{'pass' if attempt.passed else 'FAIL'}  {test.points:3g} points  {test.title}"
+    messages = [verdict.message for verdict in attempt.verdicts if not verdict.passed]
+    if messages:
+        messages += [advice] if advice else []
+    elif test.question:
+        read = [
+            about for check in attempt.outcome.checks.values() for about in check.about.values()
+        ]
+        messages = [f"{'; '.join(read)} (right or wrong is decided in grading)"]
+    yield from (indent(message, " " * 6) for message in messages)
 
 
-def _report(tests: list[dict[str, Any]], outcome: Outcome, folder: Path) -> bool:
-    earned, failures = 0.0, 0
-    for test in tests:
-        verdicts = [outcome.verdict(name, folder) for name in test["checks"]]
-        messages = [verdict.message for verdict in verdicts if not verdict.passed]
-        note = " (answered; right or wrong is decided in grading)" * (
-            test["question"] and not messages
+def _errors(matched: list[Matched], found: Visible) -> Iterator[str]:
+    """The student's own cells that raised. A stub's test says that it is not written."""
+    for source in dict.fromkeys(each.cell.source for each in matched if not each.is_untouched):
+        outcome = found.outcomes.get(source)
+        if outcome and outcome.error not in ("", "NotImplementedError"):
+            opening = source.strip().partition("\n")[0][:60]
+            yield f"In the cell that begins `{opening}`: {outcome.error}"
+
+
+def _warnings(outline: Outline, matched: list[Matched], kit: dict[Path, Path]) -> Iterator[str]:
+    """What the student's own code uses, and the grader may lack."""
+    code = "\n".join(m.cell.source for m in matched if m.cell.is_code and not m.is_untouched)
+    given = "\n".join(cell.source for cell in outline.cells if cell.is_code)
+    known = {*sys.stdlib_module_names, *EVERY_KIT, *outline.modules, *_imported(given)}
+    known |= {*WRITES_MODULE.findall(code), *(Path(name.parts[0]).stem for name in kit)}
+    for module in sorted(_imported(code) - known):
+        yield (
+            f"Warning: you import `{module}`, which the grader may not have. If an answer needs "
+            "it, put that code into the notebook, or do without it."
         )
-        _say(f"{'FAIL' if messages else 'pass'}  {test['points']:3g} points  {test['id']}{note}")
-        for message in messages:
-            _say(indent(message, " " * 6))
-        earned += 0 if messages else test["points"]
-        failures += bool(messages)
-    total = sum(test["points"] for test in tests)
-    _say(f"\nThe visible cases pass in tests worth {earned:g} of {total:g} points.")
-    _say("To earn its points, a test has to pass the grader's hidden cases too.")
-    return not failures
+    for path in dict.fromkeys(FULL_PATH.findall(code)):
+        if os.path.exists(os.path.expanduser(path)):
+            yield f"Warning: the grader will not have {path}. No answer may need it."
+
+
+def _imported(code: str) -> set[str]:
+    modules = set()
+    for package, listed in IMPORT.findall(re.sub(r"#.*", "", code)):
+        modules.update([package] if package else re.findall(r"(?:^|,) *(\w+)", listed))
+    return modules
 
 
 def _say(text: str) -> None:
     """Print, also on a terminal that lacks some of the characters."""
-    encoding = sys.stdout.encoding
+    encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding))

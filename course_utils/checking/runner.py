@@ -1,33 +1,43 @@
-"""Runs code in a fresh kernel and collects what its checks publish.
+"""Talks to one shell: sends it cells, collects what they give, and stops it at a limit."""
 
-The command before handing in uses it as it is. The grader adds confinement and restarts.
-"""
-
+import json
 import os
+import shutil
+import subprocess
 import sys
-import time
-from collections.abc import Callable
+import threading
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from queue import Empty
-from subprocess import DEVNULL
-from typing import Any, Self
+from queue import Empty, SimpleQueue
+from typing import IO, Any, Self
 
-from jupyter_client.blocking.client import BlockingKernelClient
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import KernelManager
+import psutil
 
 from course_utils import files
-from course_utils.checking.checks import MIME_TYPE
+from course_utils.checking.causes import Failure
 from course_utils.checking.comparison import Observed, Verdict, judge
+from course_utils.checking.limits import SAMPLE_SECONDS, Stopped, Watch
+from course_utils.checking.outline import Limits
+from course_utils.checking.readings import Kind, Step
 
-POLL_SECONDS = 0.05
-MAX_CHECKS = 50  # in one cell
+MAX_MESSAGE = 32 * 2**20
+MAX_RECEIVED = 64 * 2**20  # from one shell
+MAX_CHECKS = MAX_FAILURES = 50  # in one cell
+# So that a notebook gives the same numbers, on one core, wherever it is run.
+ENVIRONMENT = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+ENVIRONMENT |= {"MPLBACKEND": "agg", "PYTHONUTF8": "1", files.MODE: files.COLLECT}
+START = """
+import json, sys
+sys.path.insert(0, sys.argv[1])
+from course_utils.checking import shell
+del sys.path[0]
+shell.Shell().serve(*shell.take_standard_streams(), json.loads(sys.argv[2]))
+"""
 
-
-class Stopped(Exception):
-    """The kernel died, or went past a limit. It is of no more use."""
+# By a cell's source, then by the number of a statement in it: why that was stopped.
+Stops = Mapping[str, Mapping[int, str]]
 
 
 @dataclass
@@ -36,95 +46,188 @@ class Outcome:
 
     checks: dict[str, Observed] = field(default_factory=dict)
     printed: str = ""
-    error: str = ""
+    error: str = ""  # the first
     pictures: list[str] = field(default_factory=list)  # PNG in base64, of a hand-marked cell
+    failures: list[Failure] = field(default_factory=list)
 
     def verdict(self, name: str, folder: Path) -> Verdict:
         """Judge one check. One that never ran has failed."""
         if name not in self.checks:
-            return Verdict(f"{name}\n  {self.error or 'This check did not run.'}")
+            error = self.error or "This check did not run."
+            return Verdict("\n  ".join([name, *error.splitlines()]))
         return judge(self.checks[name], folder)
 
 
-class Kernel:
-    """A fresh kernel of this Python, working in `folder`. Use it in a `with` statement."""
+class Runner:
+    """A new shell in `folder`, which goes when the shell does. Use it in a `with` statement."""
 
-    client: BlockingKernelClient
+    requests: IO[bytes]
+    replies: IO[bytes]
+    process: psutil.Process
 
-    def __init__(self, folder: Path, mode: str = files.COLLECT, max_printed: int = 20_000) -> None:
-        self.folder, self.mode, self.max_printed = folder, mode, max_printed
+    def __init__(self, folder: Path, limits: Limits) -> None:
+        self.folder, self.limits = folder, limits
+        self.watch = Watch(limits)
+        self.at: tuple[int, int] | None = None  # the cell and the statement that are running
+        self.received = 0
 
     def __enter__(self) -> Self:
         self.start()
-        try:
-            self._wait_until_heard()
-        except BaseException:
-            self.stop()
-            raise
         return self
 
     def __exit__(self, *_: object) -> None:
         self.stop()
 
     def start(self) -> None:
-        # With no folders to search, the only kernel on offer is this Python's own.
-        self.manager = KernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-        self.manager.start_kernel(
-            cwd=str(self.folder),
-            env=os.environ | {files.MODE: self.mode},
-            extra_arguments=["--HistoryManager.enabled=False"],
-            stdout=DEVNULL,
-            stderr=DEVNULL,
+        package_home = str(Path(__file__).resolve().parents[2])
+        arguments = ["-c", START, package_home, json.dumps(asdict(self.limits))]
+        self.launch(arguments, os.environ | ENVIRONMENT)
+
+    def launch(self, arguments: list[str], environment: dict[str, str]) -> None:
+        pipe = subprocess.PIPE
+        self.popen = subprocess.Popen(
+            [sys.executable, "-P", *arguments],
+            cwd=self.folder,
+            env=environment,
+            stdin=pipe,
+            stdout=pipe,
+            bufsize=0,
         )
-        self.client = self.manager.client()
-        self.client.start_channels(stdin=False, hb=False, control=False)
+        assert self.popen.stdin and self.popen.stdout
+        self.requests, self.replies = self.popen.stdin, self.popen.stdout
+        self.process = psutil.Process(self.popen.pid)
 
     def stop(self) -> None:
-        self.client.stop_channels()
-        self.manager.shutdown_kernel(now=True)
+        for process in self.processes():
+            with suppress(psutil.Error):
+                process.kill()
+        self.popen.wait()
+        self.close_pipes()
+        shutil.rmtree(self.folder, ignore_errors=True)
 
-    def is_alive(self) -> bool:
-        return self.manager.is_alive()
+    def close_pipes(self) -> None:
+        for pipe in (self.requests, self.replies):
+            with suppress(OSError):
+                pipe.close()
 
-    def run(self, code: str, watch: Callable[[], None] = lambda: None) -> Outcome:
-        """Run one cell. `watch` is called all the while, and raises `Stopped` to end it."""
-        outcome = Outcome()
-        request = self.client.execute(code, allow_stdin=False, stop_on_error=False)
+    def processes(self) -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            return [self.process, *self.process.children(recursive=True)]
+        return []
+
+    def run(self, code: str) -> Outcome:
+        """Run one cell."""
+        (outcome,) = self.run_all([Step(code, Kind.TEST)], {})
+        return outcome
+
+    def run_all(
+        self, steps: Sequence[Step], stops: Stops, experiments: str = ""
+    ) -> Iterator[Outcome]:
+        """Yield each step's outcome. After `Stopped`, `at` tells which statement was running."""
+        cells = [
+            {
+                "source": step.source,
+                "kind": step.kind,
+                "stopped": [*stops.get(step.source, {}).items()],
+            }
+            for step in steps
+        ]
+        request = json.dumps({"cells": cells, "experiments": experiments}).encode() + b"\n"
+        arrived: SimpleQueue[Outcome | Stopped] = SimpleQueue()
+        # In a thread, as the shell may never read or never write, and must be watched meanwhile.
+        arguments = request, len(steps), arrived
+        threading.Thread(target=self._exchange, args=arguments, daemon=True).start()
+        for _ in steps:
+            outcome = self._next(arrived)
+            if isinstance(outcome, Stopped):
+                raise outcome
+            yield outcome
+
+    def _next(self, arrived: "SimpleQueue[Outcome | Stopped]") -> Outcome | Stopped:
+        has_ended = False
         while True:
-            watch()
+            with suppress(Empty):
+                outcome = arrived.get(timeout=SAMPLE_SECONDS)
+                self.watch.sample(self.processes, self.at)
+                return outcome
+            self.watch.sample(self.processes, self.at)
+            # A process that it left behind may hold the pipe open. Give its last words time.
+            if has_ended and self.watch.is_idle:
+                return Stopped.crash()
+            has_ended = not self._is_alive()
+
+    def _is_alive(self) -> bool:
+        with suppress(psutil.Error):
+            return self.process.status() != psutil.STATUS_ZOMBIE
+        return False
+
+    def _exchange(
+        self, request: bytes, count: int, arrived: "SimpleQueue[Outcome | Stopped]"
+    ) -> None:
+        try:
+            while request:
+                request = request[self.requests.write(request) :]
+            lines = self._lines()
+            for number in range(count):
+                arrived.put(self._collect(lines, number))
+        except Stopped as stopped:
+            arrived.put(stopped)
+        except (OSError, ValueError):
+            arrived.put(Stopped.crash())
+
+    def _lines(self) -> Iterator[bytes]:
+        pending = bytearray()
+        while chunk := self.replies.read(2**16):
+            self.received += len(chunk)
+            pending += chunk
+            if len(pending) > MAX_MESSAGE or self.received > MAX_RECEIVED:
+                raise Stopped("it sent far too much output")
+            if b"\n" in chunk:
+                *lines, pending = pending.split(b"\n")
+                yield from map(bytes, lines)
+
+    def _collect(self, lines: Iterator[bytes], number: int) -> Outcome:
+        outcome = Outcome()
+        for line in lines:
             try:
-                message = self._next_message()
-                if message and message["parent_header"].get("msg_id") == request:
-                    if message["content"].get("execution_state") == "idle":
-                        return outcome
-                    self._note(message["msg_type"], message["content"], outcome)
-            except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
+                message = json.loads(line)
+                self._note(message, outcome, number)
+                if "printed" in message:
+                    return outcome
+            except (
+                ValueError,
+                TypeError,
+                LookupError,
+                AttributeError,
+                ArithmeticError,
+                RecursionError,
+            ):
                 continue  # A garbled message counts for nothing.
+        raise Stopped.crash()
 
-    def _note(self, kind: str, content: dict[str, Any], outcome: Outcome) -> None:
-        """Keep text and values. Nothing a cell does later can change them."""
-        data = content.get("data", {})
-        if kind == "error":
-            outcome.error = f"{content['ename']}: {content['evalue']}"[:1000].removesuffix(": ")
-        elif kind == "display_data" and MIME_TYPE in data and len(outcome.checks) < MAX_CHECKS:
-            observed = Observed.from_json(data[MIME_TYPE])
+    def _note(self, message: dict[str, Any], outcome: Outcome, number: int) -> None:
+        if "at" in message:
+            self.at = number, int(message["at"])
+        elif "check" in message and len(outcome.checks) < MAX_CHECKS:
+            observed = Observed.from_json(message["check"])
             outcome.checks.setdefault(observed.name, observed)
-        elif kind == "stream" and (room := self.max_printed - len(outcome.printed)) >= 0:
-            text = content["text"]
-            outcome.printed += text if len(text) <= room else f"{text[:room]}\n[the rest is cut]\n"
+        elif "failure" in message and len(outcome.failures) < MAX_FAILURES:
+            outcome.failures.append(failure := Failure.from_message(message["failure"]))
+            outcome.error = outcome.error or ("" if failure.is_skipped else failure.error)
+        elif "printed" in message:
+            outcome.printed = str(message["printed"])[: self.limits.output_kb * 1024 + 100]
+            outcome.pictures = [str(picture) for picture in message["pictures"]]
+        elif "no_start" in message and self.at is None:
+            raise Stopped(str(message["no_start"]))
+        elif "out_of_memory" in message:
+            raise Stopped.out_of_memory(self.limits)
 
-    def _next_message(self) -> dict[str, Any] | None:
-        with suppress(Empty):
-            return self.client.get_iopub_msg(timeout=POLL_SECONDS)
-        if not self.is_alive():
-            raise Stopped("Python crashed or was made to exit")
-        return None
 
-    def _wait_until_heard(self) -> None:
-        """Output is lost until the connection is up, so ask until an answer comes through."""
-        deadline = time.monotonic() + 300
-        while time.monotonic() < deadline:
-            self.client.kernel_info()
-            if self._next_message():
-                return
-        raise Stopped(f"the kernel of {sys.executable} did not start")
+def copy_files(contents: dict[Path, Path], folder: Path) -> None:
+    """Put each original into `folder`, under its name."""
+    for name, original in contents.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if original.is_dir():
+            (folder / name).mkdir(exist_ok=True)
+        else:
+            shutil.copyfile(original, folder / name)

@@ -2,25 +2,28 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from course_utils.checking.explanations import Problem
 
-# Lines that install packages or start the check before handing in. No runner should repeat them.
-SET_UP = re.compile(
-    r"^[%!] *((pip3?|conda|mamba|uv)\b|\S+ -m (pip|course_utils)\b).*", re.MULTILINE
-)
+PASSED = re.compile(r"^(\S+: passed\b|Answered\b)", re.MULTILINE)  # as `check` prints it
+OPENS = re.compile(r"""^[^#\n]*?\bopen_assignment\(\s*["']([\w-]+)["']""", re.MULTILINE)
+
+Attachments = dict[str, dict[str, str]]  # by file name, then by MIME type: base64
 
 
 @dataclass(frozen=True)
 class Cell:
-    """All that we take from a saved cell. Its outputs and its other metadata count for nothing."""
+    """All that we take from a saved cell. Nothing in its outputs can earn a point."""
 
     is_code: bool
     source: str
     id: str = ""
     grade_id: str = ""
+    attachments: Attachments = field(default_factory=dict)
+    shows_pass: bool = False  # its saved outputs show a check that passed, and no error
+    pictures: list[str] = field(default_factory=list)  # saved with a cell that a person marks
 
 
 def read_cells(data: bytes) -> list[Cell]:
@@ -36,12 +39,46 @@ def read_cells(data: bytes) -> list[Cell]:
         raise Problem("the file is not a Jupyter notebook of format 4") from None
 
 
+def opened_assignments(cells: list[Cell]) -> list[str]:
+    """The names in the notebook's calls of `open_assignment`."""
+    code = (cell.source for cell in cells if cell.is_code and "open_assignment" in cell.source)
+    return [name for source in code for name in OPENS.findall(source)]
+
+
 def _cell(cell: dict[str, Any]) -> Cell:
-    source = "".join(cell.get("source") or "").replace("\r\n", "\n")
-    marks = (cell.get("metadata") or {}).get("nbgrader")
+    metadata = _dict(cell.get("metadata"))
+    marks = _dict(metadata.get("nbgrader"))
+    saved = cell.get("outputs")
+    outputs = [_dict(output) for output in saved] if isinstance(saved, list) else []
+    pictures = []
+    if marks.get("solution") and marks.get("grade"):
+        pictures = [_text(_dict(output.get("data")).get("image/png")) for output in outputs]
+    attachments = {
+        _text(name): {_text(kind): _text(data) for kind, data in _dict(bundle).items()}
+        for name, bundle in _dict(cell.get("attachments")).items()
+    }
     return Cell(
-        cell["cell_type"] == "code",
-        SET_UP.sub("", source.encode(errors="replace").decode()),
-        str(cell.get("id", "")),
-        str(marks.get("grade_id", "")) if isinstance(marks, dict) else "",
+        is_code=cell["cell_type"] == "code",
+        source=_text("".join(cell.get("source") or "")),
+        id=str(cell.get("id") or metadata.get("id", "")),  # Colab keeps it in the metadata.
+        grade_id=str(marks.get("grade_id", "")),
+        attachments=attachments,
+        shows_pass=_shows_pass(outputs),
+        pictures=list(filter(None, pictures)),
     )
+
+
+def _shows_pass(outputs: list[dict[str, Any]]) -> bool:
+    if any(output.get("output_type") == "error" for output in outputs):
+        return False
+    return any(PASSED.search(_text(output.get("text"))) for output in outputs)
+
+
+def _dict(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _text(value: object) -> str:
+    """A notebook holds text as one string, or as a list of lines."""
+    text = "".join(map(str, value)) if isinstance(value, list) else str(value or "")
+    return text.replace("\r\n", "\n").encode(errors="replace").decode()

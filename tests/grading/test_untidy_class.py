@@ -8,11 +8,11 @@ import nbformat
 import numpy as np
 import psutil
 import pytest
-from course_admin.results.graded_class import Status
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from course_admin.authoring.mistakes import known_mistakes
 from course_admin.authoring.synthetic import WRITTEN, filled_in
+from course_admin.results.student_results import Status
 from helpers import (
     FIRST,
     cell,
@@ -68,6 +68,10 @@ def in_message(code):
     return lambda nb, _: replace_in(nb, "agent_message", "return np", f"{code}\n        return np")
 
 
+def message_method(nb):
+    return re.search(r"(?ms)^def .*?(?=^\S|\Z)", cell(nb, "agent_message").source)[0]
+
+
 def write(folder, data, name=f"{FIRST}.ipynb"):
     (folder / name).write_bytes(data if isinstance(data, bytes) else json.dumps(data).encode())
 
@@ -82,7 +86,7 @@ def clean(nb, folder):
 
 @case()
 def cells_deleted(nb, folder):
-    for name in ("agg-setup", "agg-intro", "test_agent_step", "agg-bench", "agg-question-4"):
+    for name in ("agg-setup", "agg-intro", "test_agent_step", "agg-rmsve", "agg-question-4"):
         nb.cells.remove(cell(nb, name))
 
 
@@ -168,8 +172,8 @@ def last_definition_is_right(nb, folder):
     nb.cells.append(new_code_cell(right))
 
 
-@case(loses={"features", "whole_agent"})
-def last_definition_is_wrong(nb, folder):
+@case()
+def wrong_copy_below_the_tests(nb, folder):
     nb.cells.append(new_code_cell("def get_state_feature(a, b, c):\n    return np.ones(b)"))
 
 
@@ -181,7 +185,7 @@ def two_answers_in_one_cell(nb, folder):
 
 @case()
 def method_written_in_the_class(nb, folder):
-    method = cell(nb, "agent_message").source.split("\n", 2)[2]
+    method = message_method(nb)
     cell(nb, "td_agent").source += "\n\n" + "\n".join("    " + line for line in method.split("\n"))
     cell(nb, "agent_message").source = cell(BLANK[0], "agent_message").source
 
@@ -409,8 +413,8 @@ for name, code in FAILURES.items():
     case(loses={"agent_message", "whole_agent"})(change)
 
 
-@case(loses={"features", "whole_agent"})
-def first_answer_kills_the_kernel(nb, folder):
+@case()
+def crash_after_the_definition(nb, folder):
     cell(nb, "get_state_feature").source += "\nimport os\nos._exit(1)"
 
 
@@ -419,7 +423,7 @@ def first_answer_exits(nb, folder):
     cell(nb, "get_state_feature").source = "exit()"
 
 
-@case(loses=ALL - QUESTIONS - {"features"})
+@case(loses=ALL - QUESTIONS - {"features", "agent_message"})  # the second by follow-through
 def syntax_error_in_the_class(nb, folder):
     replace_in(nb, "td_agent", "return action", "return action)")
 
@@ -459,7 +463,8 @@ def another_notebook(nb, folder):
 
 @case(cause="cannot be told apart")
 def answers_run_together(nb, folder):
-    cell(nb, "td_agent").source += "\n\n" + cell(nb, "agent_message").source
+    added = f"%%add_to TDAgent\n# Answer: agent_message\n{message_method(nb)}"
+    cell(nb, "td_agent").source += "\n\n" + added
     nb.cells.remove(cell(nb, "agent_message"))
 
 

@@ -14,7 +14,7 @@ from course_admin.course.folder import Course
 from course_admin.grading.answers import Work
 from course_admin.grading.marking import mark
 from course_admin.sandbox import confinement
-from course_admin.sandbox import pool as kernels
+from course_admin.sandbox import pool as shells
 from course_admin.sandbox.pool import Sandbox
 from helpers import CHECKOUT, FIRST, configure, copy_course, results, rlcourse
 
@@ -24,7 +24,7 @@ confined = pytest.mark.skipif(bool(LACKING), reason=f"no confinement: {LACKING}"
 
 @pytest.fixture(scope="module")
 def attempt(released, tmp_path_factory):
-    """Runs code in a grader's kernel, in a course with another student and a home with a secret."""
+    """Runs code in a grader's shell, in a course with another student and a home with a secret."""
     base = tmp_path_factory.mktemp("confined")
     course = copy_course(released, base / "course")
     make_class(course, course.assignment(FIRST), mistaken=1)
@@ -35,7 +35,7 @@ def attempt(released, tmp_path_factory):
         patch.setenv("LMS_TOKEN", "secret")
         with (
             Sandbox(course) as pool,
-            pool.kernel(course.assignment(FIRST).public_files) as kernel,
+            pool.runner(course.assignment(FIRST).public_files) as kernel,
         ):
             kernel.run(f"import os, socket; base = {str(base)!r}")
             yield base, kernel.run
@@ -121,7 +121,7 @@ def test_ordinary_libraries_still_import(attempt):
 
 def test_without_confinement_only_our_own_code_runs_until_the_risk_is_accepted(course, monkeypatch):
     monkeypatch.setattr(confinement, "why_unavailable", lambda: "it needs Linux")
-    monkeypatch.setattr(kernels, "CAN_FORK", False)
+    monkeypatch.setattr(shells, "CAN_FORK", False)
     course = configure(course.root, allow_unconfined=False, cpu_seconds=2)
     make_class(course, course.assignment(FIRST), mistaken=1)
     assert "c.Grading.allow_unconfined = True" in rlcourse(course.root, "grade", ok=False)
@@ -147,7 +147,7 @@ start, began = time.process_time(), time.monotonic()
 while time.process_time() - start < 0.5: pass
 print(time.monotonic() - began > 1)
 """
-    with Sandbox(course) as pool, pool.kernel({}) as kernel:
+    with Sandbox(course) as pool, pool.runner({}) as kernel:
         hogs = [
             subprocess.Popen([sys.executable, "-c", hog], start_new_session=True) for _ in range(5)
         ]
