@@ -80,7 +80,7 @@ def _feedback(course: Course, assignment: Assignment, result: StudentResult) -> 
     graded = course.autograded_notebook(assignment.name, result.student)
     if result.record is None or not graded.is_file():
         return None
-    shown = list(parts(assignment, json.loads(graded.read_bytes())["cells"], result.marks))
+    shown = parts(assignment, json.loads(graded.read_bytes())["cells"], result.marks)
     if result.record.cause:
         shown = _markers_own(shown, is_marked=result.total is not None)
     summary = _summary(result, result.record, assignment.total_points)
@@ -106,7 +106,7 @@ def _summary(result: StudentResult, record: Record, out_of: float) -> list[str]:
 def _late(result: StudentResult) -> list[str]:
     if not (result.lateness and result.lateness.seconds):
         return []
-    late = f"Handed in {result.lateness} (due {result.lateness.due:%Y-%m-%d %H:%M} UTC)."
+    late = f"Handed in {result.lateness} (due {result.lateness.due:%d %b %Y, %H:%M} UTC)."
     if result.total is None:
         return [f"{late} Any penalty is taken off once marking is finished."]
     if not result.penalty:

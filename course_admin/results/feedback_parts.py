@@ -66,8 +66,27 @@ class Part:
     note: str = ""  # for the top of the page: why it is held, or that it followed through
     comment: str = ""
 
+    @property
+    def is_unscored_choice(self) -> bool:
+        is_exercise = self.question is None or self.question.is_exercise
+        return self.kind == "code" and not (is_exercise or self.score)
+
 
 def parts(
+    assignment: Assignment, cells: list[dict[str, Any]], marks: Mapping[str, Mark]
+) -> list[Part]:
+    """In the notebook's order. A choice of an option and its test make one part."""
+    found: list[Part] = []
+    for part in _by_cell(assignment, cells, marks):
+        if part.kind == "test" and found and found[-1].is_unscored_choice:
+            answer = found.pop()
+            printed, error = answer.printed + part.printed, f"{answer.error}\n{part.error}".strip()
+            part = replace(answer, printed=printed, error=error, score=part.score, note=part.note)
+        found.append(part)
+    return found
+
+
+def _by_cell(
     assignment: Assignment, cells: list[dict[str, Any]], marks: Mapping[str, Mark]
 ) -> Iterator[Part]:
     questions, titles = _questions(assignment), {t.id: t.title for t in assignment.tests}
@@ -81,7 +100,7 @@ def parts(
             is_blank = text == assignment.stubs[name].source and not pasted
             yield replace(part, source="*No response.*" if is_blank else text, attachments=pasted)
         elif name in titles:
-            part = _part("test", f"Test: {titles[name]}", cell, marks[name])
+            part = _part("test", titles[name], cell, marks[name])
             note = _note(cell["metadata"], marks[name])
             # The grader's own words say that it has no score, which a marker may have given since.
             yield replace(part, note=note, error=note if HELD in cell["metadata"] else part.error)
