@@ -5,10 +5,20 @@ from typing import Any
 
 import click
 
-from course_admin.cli import demo, feedback, folder, formgrader, grade, lms, references, release
+from course_admin.cli import (
+    demo,
+    feedback,
+    folder,
+    formgrader,
+    grade,
+    lms,
+    marks,
+    references,
+    release,
+)
 from course_admin.course.errors import CourseError
 
-MODULES = [folder, demo, release, references, grade, lms, feedback, formgrader]
+MODULES = [folder, demo, release, references, grade, lms, feedback, formgrader, marks]
 COMMANDS = [command for module in MODULES for command in module.COMMANDS]
 
 

@@ -29,7 +29,6 @@ def grade_class(
     with Sandbox(course, trusted=trusted) as pool, course.locked(), course.gradebook() as book:
         if assignment.name not in {entry.name for entry in book.assignments if entry.notebooks}:
             raise CourseError(f"Release it first: `rlcourse release {assignment.name}`.")
-        gradebook.save_cells(book, assignment)  # It is kept only if the solution passes.
         known = gradebook.records(book, assignment.name)
         graded = gradebook.grades(book, assignment.name).keys()
         jobs = []
@@ -43,6 +42,7 @@ def grade_class(
         if jobs:
             results = mark_all(pool, assignment, [Work.of(assignment.solutions), *readable])
             require_full_marks(assignment, next(results))
+            gradebook.save_cells(book, assignment)
         ledger = Ledger(book, assignment.name)
         withdrawn = (known.keys() & graded) - set(course.students(assignment.name))
         for student in withdrawn | ({job.student for job in jobs} & graded):

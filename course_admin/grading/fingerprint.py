@@ -56,7 +56,7 @@ def _inputs(assignment: Assignment) -> list[object]:
         if path.is_file() and not is_shown:
             files[name.as_posix()] = path
     contents = sorted((name, _of_file(path)) for name, path in files.items())
-    return [_of_grader(), code, scoring, assignment.points_by_hand, contents]
+    return [_of_grader(), code, scoring, [*assignment.stubs], assignment.points_by_hand, contents]
 
 
 def _of_file(path: Path) -> str:
