@@ -4,7 +4,7 @@ import importlib
 
 import click
 
-PARTS = ["experiment", "traces", "notebooks", "grading", "lms", "commands"]
+PARTS = ["experiment", "traces", "notebooks", "grading", "lms", "marks", "commands"]
 
 
 @click.command(help=__doc__)

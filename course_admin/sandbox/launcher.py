@@ -28,7 +28,7 @@ from course_utils.checking.shell import Shell, take_standard_streams
 
 PR_SET_CHILD_SUBREAPER = 36
 MAX_REQUEST = 2**20
-PRELOADED = ["course_utils.environments", "numpy.random"]
+PRELOADED = ["course_utils.environments", "numpy.random", "resource"]
 
 
 def serve(shell: Shell, grader: socket.socket) -> None:

@@ -22,6 +22,7 @@ from course_admin.sandbox import confinement
 from course_utils.checking.runner import ENVIRONMENT, Runner, copy_files
 
 CAN_FORK = sys.platform == "linux"
+REFERENCES = "correct_npy"
 LAUNCHER = ["-m", "course_admin.sandbox.launcher"]
 # All that a shell gets of the instructor's environment: what Python and NumPy need to start.
 PASSED_ON = ["HOME", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONPATH"]
@@ -100,11 +101,15 @@ class Sandbox:
         self.course = course
         self.free: SimpleQueue[Launcher] = SimpleQueue()
         self.launchers: list[Launcher] = []
+        self.shared: dict[frozenset[tuple[Path, Path]], Path] = {}
         self.closed, self.lock = False, threading.Lock()
         self.to_close = ExitStack()
 
     def __enter__(self) -> Self:
         self.folder = self.to_close.enter_context(self.course.temporary_folder())
+        (self.folder / "shared").mkdir()
+        if self.readable is not None:
+            self.readable.append(str((self.folder / "shared").resolve()))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -124,8 +129,22 @@ class Sandbox:
         `preload` names modules that it is likely to import.
         """
         scratch = Path(tempfile.mkdtemp(dir=self.folder)).resolve()
-        copy_files(contents, scratch)
+        own = {name: path for name, path in contents.items() if name.parts[0] != REFERENCES}
+        if self.readable is None or len(own) == len(contents):
+            copy_files(contents, scratch)
+        else:
+            copy_files(own, scratch)
+            references = frozenset(item for item in contents.items() if item[0] not in own)
+            (scratch / REFERENCES).symlink_to(self._shared_copy(references))
         return (ForkedRunner if CAN_FORK else FreshRunner)(scratch, self, preload)
+
+    def _shared_copy(self, references: frozenset[tuple[Path, Path]]) -> Path:
+        """A confined shell cannot change the visible references, so one copy serves them all."""
+        with self.lock:
+            if references not in self.shared:
+                self.shared[references] = self.folder / "shared" / str(len(self.shared))
+                copy_files(dict(references), self.shared[references])
+            return self.shared[references] / REFERENCES
 
     def borrow(self) -> Launcher:
         with self.lock:

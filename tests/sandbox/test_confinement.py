@@ -78,7 +78,9 @@ def test_nothing_outside_the_scratch_folder_can_be_made_removed_or_locked(attemp
 
 @confined
 def test_the_scratch_folder_has_no_hidden_reference(attempt):
-    listing = attempt[1]("print([name for _, d, f in os.walk('.') for name in d + f])").printed
+    listing = attempt[1](
+        "print([name for _, d, f in os.walk('.', followlinks=True) for name in d + f])"
+    ).printed
     assert "features.npy" in listing and "hidden" not in listing
 
 
