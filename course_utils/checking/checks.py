@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from course_utils import files
-from course_utils.checking.comparison import MAX_NUMBERS, Observed, difference, judge
+from course_utils.checking.comparison import MAX_NUMBERS, Observed, judge
 from course_utils.checking.explanations import Problem, describe
+from course_utils.checking.hints import difference, take_noted
 
 MIME_TYPE = "application/x-course-check"
 VALID = "is one of the options"
@@ -119,7 +120,7 @@ def _observe(name: str, cases: Sequence[Case]) -> Observed:
             for step_number, (about, values) in enumerate(case, 1):
                 step = f"{case_number}.{step_number}"
                 observed.about[step] = about
-                for label, value in values.items():
+                for label, value in {**values, **take_noted()}.items():
                     observed.values[f"{step} {label}"] = _as_numbers(label, value)
     except MemoryError:
         raise

@@ -2,19 +2,20 @@
 
 import re
 from collections import Counter
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from joblib import parallel_config
 
+from course_admin.authoring.solution import inside_solution
 from course_admin.course.folder import Course
 from course_admin.grading.answers import Work
 from course_admin.grading.marking import mark
 from course_admin.sandbox.pool import Sandbox
 from course_utils import RandomStream, mean_and_error
-from helpers import CHECKOUT, cell, load_solution
+from helpers import CHECKOUT
 
 NAME = "eligibility_traces"
 PACK = Course.open(CHECKOUT)
@@ -41,21 +42,21 @@ START_Q = np.random.RandomState(0).randn(4, 3)
 @pytest.fixture(scope="module")
 def nb():
     """The solution, and the experiment cells that compute what the figures show."""
-    names = load_solution(NAME)
-    for cell_id in ("world", "stroll", "lesson", "clearing", "study", "greedy-path"):
-        exec(cell(ASSIGNMENT.source, f"cliff-{cell_id}").source, names)
-    return SimpleNamespace(**names)
+    cells = [f"cliff-{name}" for name in ("stroll", "lesson", "clearing", "study")]
+    with inside_solution(NAME, *cells) as names:
+        yield names
 
 
 @pytest.fixture(scope="module")
 def study(nb):
-    return nb.race(jobs=1)
+    with parallel_config(backend="sequential"):
+        return nb.race()
 
 
 @pytest.fixture(scope="module")
 def means(nb, study):
     """means[name][period] is (mean return, standard error)."""
-    return {name: nb.period_means(runs["returns"]) for name, runs in study.items()}
+    return {name: nb.figures.period_means(runs["returns"]) for name, runs in study.items()}
 
 
 def lead(first, second, period):
@@ -66,7 +67,7 @@ def lead(first, second, period):
 
 def learned(nb, agent_class, episodes, q=START_Q, **agent_info):
     """The values after scripted episodes of (state, action, reward)."""
-    *_, (_, last) = nb.try_episodes(agent_class, *episodes, q=q, **agent_info)
+    *_, (_, last) = nb.cases.try_episodes(agent_class.__name__, *episodes, q=q, **agent_info)
     return last["q"]
 
 
@@ -134,7 +135,7 @@ def test_n_step_sarsa_moves_each_pair_towards_its_n_step_return(nb, episode, n):
 
 @given(any_episode, rates)
 def test_watkins_is_sarsa_lambda_while_it_is_greedy(nb, episode, lam):
-    greedy = [[(state, nb.GREEDY, reward) for state, _, reward in episode]]
+    greedy = [[(state, nb.cases.GREEDY, reward) for state, _, reward in episode]]
     watkins = learned(nb, nb.WatkinsAgent, greedy, trace_decay=lam)
     assert watkins == pytest.approx(learned(nb, nb.SarsaLambdaAgent, greedy, trace_decay=lam))
 
@@ -163,7 +164,7 @@ def test_an_agent_that_never_reaches_the_goal_still_ends(nb):
 
     run = nb.run_once(1, Stuck)
     assert run["returns"] == [-100] * 500
-    assert nb.count_paths([run["q"]]) == (0, 0, 1)
+    assert nb.figures.count_paths([run["q"]]) == (0, 0, 1)
 
 
 @pytest.mark.parametrize(
@@ -189,7 +190,7 @@ def test_a_hopeless_agent_gets_a_readable_check(old, new, words):
 
 def test_the_worked_examples(nb):
     def after(agent_class, steps, **agent_info):
-        calls = nb.try_episodes(agent_class, nb.WORKED_EPISODE, **agent_info)
+        calls = nb.cases.try_episodes(agent_class.__name__, nb.cases.WORKED_EPISODE, **agent_info)
         return [values["q"][[0, 1, 2], [1, 0, 0]] for _, values in calls][steps]
 
     for agent_class, agent_info, rows in [
@@ -204,7 +205,8 @@ def test_the_worked_examples(nb):
 
 def test_on_the_stroll_the_traces_differ_only_at_the_bump(nb):
     accumulating, replacing = (
-        nb.traces_after(nb.STROLL[:9], kind) for kind in ("accumulating", "replacing")
+        nb.figures.traces_after(nb.STROLL[:9], kind, 1, 0.8)
+        for kind in ("accumulating", "replacing")
     )
     assert np.argwhere(accumulating != replacing).tolist() == [[3, nb.UP]]
     assert (accumulating[3, nb.UP], replacing[3, nb.UP]) == pytest.approx((1 + 0.8 + 0.64, 1))
@@ -268,7 +270,7 @@ def test_the_other_claims_about_the_curves(means):
 
 
 def test_who_walks_along_the_edge(nb, study):
-    paths = {name: nb.count_paths(runs["q"]) for name, runs in study.items()}
+    paths = {name: nb.figures.count_paths(runs["q"]) for name, runs in study.items()}
     shortest = [paths[f"Q({lam})"][0] for lam in (0, 0.5, 0.8)]
     assert shortest == pytest.approx([50, 29, 5], abs=8)  # as the separate Q(lambda) found
     for name in (name for name in paths if "SARSA" in name):

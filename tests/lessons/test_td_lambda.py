@@ -1,13 +1,13 @@
 """Holds the solution to independent figures and equivalences, and the text to its numbers."""
 
 from itertools import product
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from course_admin.authoring.solution import inside_solution
 from course_utils import RandomStream, mean_and_error
 from course_utils.environments import RandomWalkEnvironment
 from helpers import CHECKOUT, load_solution
@@ -63,7 +63,8 @@ episodes = st.lists(records(), min_size=1, max_size=3)
 
 @pytest.fixture(scope="module")
 def nb():
-    return SimpleNamespace(**load_solution("td_lambda"))
+    with inside_solution("td_lambda") as names:
+        yield names
 
 
 def stored(name):
@@ -72,13 +73,14 @@ def stored(name):
 
 @pytest.fixture(scope="module")
 def studies(nb):
-    return {w: dict(zip(nb.entries(w), stored(f"study_{w}"), strict=True)) for w in nb.STUDIES}
+    plans = {"short": nb.SHORT_STUDY, "long": nb.LONG_STUDY}
+    return {walk: nb.cases.stored_study(walk, study) for walk, study in plans.items()}
 
 
 def learned(nb, agent_class, agent_info, *played):
     """The weights after each move of these records."""
-    agent = nb.new_learner(agent_class, agent_info)
-    return np.array([weights for record in played for weights in nb.replay(agent, *record)])
+    agent = nb.cases.new_learner(agent_class.__name__, agent_info)
+    return np.array([weights for record in played for weights in nb.cases.replay(agent, *record)])
 
 
 def assert_equal_to_rounding(actual, expected):
@@ -109,7 +111,9 @@ def forward_view(agent_info, played):
 
 def best(nb, study, name, lam, score):
     """(step size, mean score, standard error) where the mean score is lowest."""
-    return min(zip(*nb.by_step_size(study, name, lam, score), strict=True), key=lambda row: row[1])
+    return min(
+        zip(*nb.figures.by_step_size(study, name, lam, score), strict=True), key=lambda row: row[1]
+    )
 
 
 def assert_clearly_lower(low, high):
@@ -137,7 +141,7 @@ def test_true_online_is_the_online_lambda_return_algorithm(nb, agent_info, playe
 @pytest.mark.parametrize("agent", ["TDLambdaAgent", "TrueOnlineAgent"])
 def test_lambda_0_is_the_td_0_of_the_first_assignment(nb, agent):
     td_0 = load_solution("td_aggregation")["run_once"](3, 10, 0.1, num_episodes=100, gamma=0.9)
-    agent_info = nb.setting(nb.GROUPS, 0, 0.1, 0.9, 0)
+    agent_info = nb.cases.setting(nb.GROUPS, 0, 0.1, 0.9, 0)
     ours = nb.learning_curve(3, getattr(nb, agent), "long", 100, every=10, **agent_info)
     assert_equal_to_rounding(ours["errors"], td_0["RMSVE"])
 
@@ -166,7 +170,7 @@ def test_with_tiny_steps_td_lambda_moves_towards_the_lambda_returns(nb, agent_in
 
 
 def test_the_worked_examples(nb):
-    values = nb.estimate_values(nb.TINY, np.array([1, 2]))
+    values = nb.estimate_values(nb.cases.TINY, np.array([1, 2]))
     assert_equal_to_rounding(values, [0, 1, 1.5, 2])
     rewards, ahead = np.array([1, 0, 5]), values[[2, 3, 0]]
     assert_equal_to_rounding(nb.lambda_returns(rewards, ahead, 0.8, 0.75), [3.34, 3.4, 5])
@@ -181,8 +185,10 @@ def test_the_worked_examples(nb):
         ],
     }
     for agent_class, table in tables.items():
-        agent = nb.new_learner(agent_class, nb.WORKED_SETTING)
-        rows = [[*agent.trace, *weights] for weights in nb.replay(agent, *nb.WORKED_RECORD)]
+        agent = nb.cases.new_learner(agent_class.__name__, nb.cases.WORKED_SETTING)
+        rows = [
+            [*agent.trace, *weights] for weights in nb.cases.replay(agent, *nb.cases.WORKED_RECORD)
+        ]
         assert_equal_to_rounding(rows, table)
 
 
@@ -202,7 +208,7 @@ def test_the_features_and_true_values_are_as_described(nb):
 def test_in_the_trial_only_true_online_is_exact(nb):
     gaps = {}
     for step_size in (0.05, 0.5):
-        ways = nb.three_ways(step_size)
+        ways = nb.figures.three_ways(nb.online_lambda_return, step_size)
         assert_equal_to_rounding(ways[TRUE_ONLINE], ways["online λ-return"])
         gaps[step_size] = np.abs(ways[TD] - ways["online λ-return"]).max()
     assert 0 < gaps[0.05] < 0.1 and gaps[0.5] > 1
@@ -211,23 +217,25 @@ def test_in_the_trial_only_true_online_is_exact(nb):
 @pytest.mark.parametrize(("name", "lam"), list(product(PUBLISHED, SHORT_LAMBDAS)))
 def test_the_short_walk_gives_the_published_table(nb, studies, name, lam):
     step_size, published = PUBLISHED[name][SHORT_LAMBDAS.index(lam)]
-    mean, error = mean_and_error(nb.early_error(studies["short"][name, lam, step_size]))
+    mean, error = mean_and_error(nb.figures.early_error(studies["short"][name, lam, step_size]))
     assert abs(mean - published) < 2 * np.hypot(error, 0.01)
-    assert mean - best(nb, studies["short"], name, lam, nb.early_error)[1] < error
+    assert mean - best(nb, studies["short"], name, lam, nb.figures.early_error)[1] < error
 
 
 def test_with_large_steps_only_td_lambda_is_erratic(nb, studies):
     plain, true = (studies["short"][name, 0.8, 1] for name in (TD, TRUE_ONLINE))
-    assert np.median(nb.early_error(plain)) == pytest.approx(0.7, abs=0.1)
-    assert nb.early_error(true).mean() == pytest.approx(0.37, abs=0.02)
+    assert np.median(nb.figures.early_error(plain)) == pytest.approx(0.7, abs=0.1)
+    assert nb.figures.early_error(true).mean() == pytest.approx(0.37, abs=0.02)
     assert plain.max() == nb.BLOWN_UP and true.max() < 1
 
 
 def test_with_small_steps_the_agents_are_hard_to_tell_apart(nb, studies):
     for step_size in (0.01, 0.02, 0.05, 0.1, 0.2, 0.3):
         plain, true = (studies["short"][name, 0.8, step_size] for name in (TD, TRUE_ONLINE))
-        assert abs(nb.early_error(plain - true).mean()) < (0.01 if step_size <= 0.1 else 0.02)
-    agent_info = nb.setting(nb.GROUPS, 0, 0.002, 1, 0.8)
+        assert abs(nb.figures.early_error(plain - true).mean()) < (
+            0.01 if step_size <= 0.1 else 0.02
+        )
+    agent_info = nb.cases.setting(nb.GROUPS, 0, 0.002, 1, 0.8)
     true = nb.learning_curve(1, nb.TrueOnlineAgent, "long", 2000, every=100, **agent_info)
     np.testing.assert_allclose(true["errors"], studies["long"][TD, 0.8, 0.002][0], atol=0.002)
 
@@ -235,20 +243,21 @@ def test_with_small_steps_the_agents_are_hard_to_tell_apart(nb, studies):
 def test_on_revisits_the_accumulating_trace_climbs_and_the_dutch_one_does_not(nb):
     peaks = []
     for agent_class in (nb.TDLambdaAgent, nb.TrueOnlineAgent):
-        agent = nb.new_learner(agent_class, nb.setting(nb.TABLE, 0, 1, 1, 0.8))
-        peaks.append(max(agent.trace.max() for _ in nb.replay(agent, [10, 11] * 4, [0] * 7)))
+        agent = nb.cases.new_learner(agent_class.__name__, nb.cases.setting(nb.TABLE, 0, 1, 1, 0.8))
+        peaks.append(max(agent.trace.max() for _ in nb.cases.replay(agent, [10, 11] * 4, [0] * 7)))
     assert peaks[0] > 2 and peaks[1] == pytest.approx(1)
 
 
 def test_a_run_that_overflows_is_scored_as_blown_up(nb):
-    agent_info = nb.setting(nb.TABLE, 0, 1e200, 1, 1)
+    agent_info = nb.cases.setting(nb.TABLE, 0, 1e200, 1, 1)
     errors = nb.learning_curve(1, nb.TDLambdaAgent, "short", 4, every=2, **agent_info)["errors"]
     assert errors.tolist() == [pytest.approx(0.3**0.5), nb.BLOWN_UP, nb.BLOWN_UP]
 
 
 def test_the_fastest_lambda_and_the_step_sizes_that_suit_each(nb, studies):
     rows = {
-        lam: best(nb, studies["short"], TRUE_ONLINE, lam, nb.early_error) for lam in SHORT_LAMBDAS
+        lam: best(nb, studies["short"], TRUE_ONLINE, lam, nb.figures.early_error)
+        for lam in SHORT_LAMBDAS
     }
     for lam in set(rows) - {nb.fastest_lambda}:
         assert_clearly_lower(rows[nb.fastest_lambda], rows[lam])
@@ -299,18 +308,22 @@ def test_the_long_walk_gives_the_known_errors_over_100_runs(nb, studies):
     known = np.concatenate(list(REACHED.values()))
     assert (np.abs(mean - known) < 3 * 2**0.5 * error + 0.0005).all()  # both err, one is rounded
     for step, lam, column in zip(steps, lambdas, errors.T, strict=True):
-        if lam in nb.STUDIES["long"]["lambdas"]:
-            assert_equal_to_rounding(nb.final_error(studies["long"][TD, lam, step]), column[:20])
+        if (TD, lam, step) in nb.LONG_STUDY:
+            assert_equal_to_rounding(
+                nb.figures.final_error(studies["long"][TD, lam, step]), column[:20]
+            )
 
 
 def test_a_middle_lambda_gets_below_the_floor_and_beats_both_ends(nb, studies):
-    rows = {lam: best(nb, studies["long"], TD, lam, nb.final_error) for lam in (0, 0.8, 1)}
+    rows = {lam: best(nb, studies["long"], TD, lam, nb.figures.final_error) for lam in (0, 0.8, 1)}
     assert [row[0] for row in rows.values()] == [0.005, 0.002, 0.001]
     for lam, known in [(0, 0.073), (0.8, 0.062)]:
         assert abs(rows[lam][1] - known) < 2 * rows[lam][2]
     for rival in (rows[0], rows[1], (None, FIXED_POINTS[0], 0)):
         assert_clearly_lower(rows[0.8], rival)
-    assert nb.final_error(studies["long"][TD, 1, 0.01]).mean() == pytest.approx(0.2, abs=0.02)
+    assert nb.figures.final_error(studies["long"][TD, 1, 0.01]).mean() == pytest.approx(
+        0.2, abs=0.02
+    )
     assert stored("study_long").min() > FIXED_POINTS[-1]
 
 
@@ -327,7 +340,7 @@ def test_td_0_passes_under_its_floor_on_the_way_to_it(nb, studies):
         left = np.linalg.matrix_power(np.eye(10) - 0.005 * pull, count) @ settled
         return np.sqrt(shares @ (features @ (settled - left) - true_values) ** 2)
 
-    measured = nb.final_error(studies["long"][TD, 0, 0.005]).mean()
+    measured = nb.figures.final_error(studies["long"][TD, 0, 0.005]).mean()
     assert (
         error_after(2000)
         < measured
