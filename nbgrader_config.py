@@ -6,6 +6,12 @@ file, and then carries on with its stock behaviour.
 
 c = get_config()
 
+# nbgrader pastes this folder's path into the gradebook's URL, where % and ? mean something else.
+course_folder = __file__.removesuffix("nbgrader_config.py")
+if "%" in course_folder or "?" in course_folder:
+    course_folder = course_folder.replace("%", "%25").replace("?", "%3F")
+    c.CourseDirectory.db_url = f"sqlite:///{course_folder}gradebook.db"
+
 c.CourseDirectory.source_directory = "notebooks"
 c.CourseDirectory.ignore = [
     ".ipynb_checkpoints",

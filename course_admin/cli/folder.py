@@ -1,10 +1,10 @@
-"""The commands that make a course folder and add to it."""
+"""The commands that make a course folder, add to it and upgrade it."""
 
 from pathlib import Path
 
 import click
 
-from course_admin.cli.common import shown_path
+from course_admin.cli.common import print_lists, shown_path
 from course_admin.course.new_course import init_course
 
 
@@ -29,4 +29,34 @@ def new(name: str) -> None:
     click.echo(f"`rlcourse release {name}` builds the students' kit.")
 
 
-COMMANDS = [init, new]
+@click.command()
+@click.option(
+    "--take",
+    metavar="ASSIGNMENT",
+    multiple=True,
+    help="Take the pack's version even of one that you changed or released. May be repeated.",
+)
+def upgrade(take: tuple[str, ...]) -> None:
+    """Bring a course folder up to this version of the pack, after a backup."""
+    from course_admin.authoring.upgrade import upgrade
+
+    done = upgrade([name.rstrip("/") for name in take])
+    if done.backup:
+        click.echo(f"Upgraded. What was replaced is in {shown_path(done.backup)}.")
+    else:
+        click.echo("There is nothing to change.")
+    kept = [f"{name}: {reason}" for name, reason in done.assignments.kept.items()]
+    print_lists(
+        {
+            "Migrated": done.migrated,
+            "Added": done.assignments.added,
+            "Updated": done.assignments.updated,
+            "Not taken, though the pack has a newer version": kept,
+        }
+    )
+    if kept:
+        click.echo("`rlcourse upgrade --take ASSIGNMENT` backs up yours, and takes the pack's.")
+    print_lists({"To do": done.to_do})
+
+
+COMMANDS = [init, new, upgrade]

@@ -12,6 +12,7 @@ from course_admin.cli.common import assignments_argument, print_lists, shown_pat
 @assignments_argument
 def release(names: tuple[str, ...]) -> None:
     """Build each student kit, and release/ASSIGNMENT.zip."""
+    from course_admin.authoring.pack_updates import has_newer_version
     from course_admin.authoring.release import left_out, release
     from course_admin.course.folder import Course
     from course_admin.results.mark_changes import reporting_marks
@@ -24,6 +25,8 @@ def release(names: tuple[str, ...]) -> None:
             click.echo(f"Released {path}")
             unnamed = [str(file) for file in left_out(assignment)]
             print_lists({"Not in the kit, since the notebook does not name them": unnamed})
+            if has_newer_version(course, assignment.name):
+                click.echo(f"The pack has a newer {assignment.name}: see `rlcourse upgrade`.")
 
 
 @click.command(context_settings={"ignore_unknown_options": True})

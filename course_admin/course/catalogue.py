@@ -5,6 +5,8 @@ import math
 from contextlib import suppress
 from pathlib import Path
 
+from course_admin.course.new_course import template_folder
+
 
 def assignment_order(source: Path, root: Path) -> dict[str, float]:
     """Each assignment's place, first to last. Those that state none come last, by name."""
@@ -15,7 +17,7 @@ def assignment_order(source: Path, root: Path) -> dict[str, float]:
             data = path.read_bytes()
             # One that has references is ours even if it is damaged, and must not just vanish.
             if b"course_utils" in data or (root / "correct_npy" / folder.name).is_dir():
-                places[folder.name] = _place(data)
+                places[folder.name] = _place(data, folder.name)
     return {name: places[name] for name in sorted(places, key=lambda name: (places[name], name))}
 
 
@@ -32,7 +34,15 @@ def why_no_assignment(name: str, source: Path, names: list[str]) -> str:
     return f"There is no assignment {name!r}. This course has {listed}."
 
 
-def _place(notebook: bytes) -> float:
+def _place(notebook: bytes, name: str) -> float:
+    """An earlier version of one of the pack's assignments takes the place of today's."""
+    if (place := _stated_place(notebook)) is None:
+        original = template_folder() / "notebooks" / name / f"{name}.ipynb"
+        place = _stated_place(original.read_bytes()) if original.is_file() else None
+    return math.inf if place is None else place
+
+
+def _stated_place(notebook: bytes) -> float | None:
     with suppress(ValueError, KeyError, TypeError, RecursionError):
         return float(json.loads(notebook)["metadata"]["rlcourse"]["order"])
-    return math.inf
+    return None

@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import sqlite3
 import sysconfig
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +40,15 @@ def gradebook_url(coursedir: CourseDirectory, root: Path) -> URL:
     return url
 
 
+def copy_gradebook(original: Path, copy: Path) -> None:
+    """A sound copy of an SQLite file, even while another program has it open."""
+    try:
+        with closing(sqlite3.connect(original)) as connection:
+            connection.execute("VACUUM INTO ?", [str(copy)])
+    except sqlite3.Error as error:
+        raise CourseError(f"The gradebook {original} cannot be copied: {error}.") from None
+
+
 class CourseGradebook(Gradebook):
     """In a `with` statement, a failure of the database becomes a `CourseError`."""
 
@@ -49,7 +60,7 @@ class CourseGradebook(Gradebook):
                 [*os.get_exec_path(), sysconfig.get_path("scripts")]
             )
         try:
-            super().__init__(url, course_id)
+            super().__init__(url, course_id or "default_course")
         except DatabaseError as error:
             self.close()
             raise self._explained(error) from None

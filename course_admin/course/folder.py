@@ -14,6 +14,7 @@ from sqlalchemy import URL
 from traitlets import TraitError
 from traitlets.config import Config, PyFileConfigLoader
 
+from course_admin.course import journal
 from course_admin.course.assignment import Assignment
 from course_admin.course.catalogue import assignment_order, why_no_assignment
 from course_admin.course.database import CourseGradebook, gradebook_url
@@ -23,35 +24,43 @@ from course_admin.course.new_course import CONFIG, template_folder
 from course_admin.course.settings import Grading
 from course_admin.course.temporary import clear_abandoned, system_folder, temporary_folder
 
+BACKUPS = "backups"
+
 
 class Course:
     """Wraps the `CourseDirectory` that nbgrader hands its plugins. `Course.open` makes one."""
 
-    def __init__(self, coursedir: CourseDirectory, config: Config | None = None) -> None:
+    def __init__(
+        self, coursedir: CourseDirectory, config: Config | None = None, *, any_format: bool = False
+    ) -> None:
         self.coursedir = coursedir
         # nbgrader makes its `coursedir` before it reads the configuration: ask the application.
         self.config: Config = config or (coursedir.parent or coursedir).config
         self.root = Path(coursedir.root).resolve()
         self._assignments: dict[str, Assignment] = {}
+        if not any_format:
+            journal.versions_of(self.root).require_current()
+        if journal.is_unfinished(self.root):
+            with self.locked():
+                journal.finish(self)
 
     @classmethod
     def open(cls, start: Path | None = None) -> "Course":
         """The course at or above `start`. Unlike nbgrader, stop if its configuration is broken."""
-        start = (start or Path.cwd()).resolve()
-        root = next((p for p in (start, *start.parents) if (p / CONFIG).is_file()), None)
-        if root is None:
-            raise CourseError(
-                f"{start} is not a course folder: it has no {CONFIG}. "
-                "Make one with `rlcourse init DIR`."
-            )
-        config, wanted = course_settings(root, _read_config), _read_config(template_folder())
-        for section, entries in wanted.items():
+        root = course_root(start)
+        journal.versions_of(root).require_current()
+        config = course_settings(root, read_config)
+        for section, entries in read_config(template_folder()).items():
             for key, value in entries.items():
                 if key.endswith("_class") and config[section].get(key) != value:
                     raise CourseError(f"{CONFIG} must set c.{section}.{key} = {value!r}")
+        return cls.at(root, config)
+
+    @classmethod
+    def at(cls, root: Path, config: Config, *, any_format: bool = False) -> "Course":
         config.CourseDirectory.root = str(root)
         try:
-            course = cls(CourseDirectory(config=config))
+            course = cls(CourseDirectory(config=config), any_format=any_format)
         except TraitError as error:
             raise CourseError(f"{CONFIG}: {error}") from None
         _ = course.settings
@@ -148,11 +157,30 @@ class Course:
         """With SQLite, its `database` is the file's whole path."""
         return gradebook_url(self.coursedir, self.root)
 
+    @property
+    def gradebook_file(self) -> Path | None:
+        """None if the gradebook is on a database server."""
+        url = self.gradebook_url
+        return Path(url.database) if url.get_backend_name() == "sqlite" and url.database else None
+
     def gradebook(self) -> Gradebook:
-        return CourseGradebook(self.gradebook_url, self.coursedir.course_id or "default_course")
+        return CourseGradebook(self.gradebook_url, self.coursedir.course_id)
 
 
-def _read_config(folder: Path) -> Config:
+def course_root(start: Path | None = None) -> Path:
+    """The course folder at or above `start`, which is the working directory by default."""
+    start = (start or Path.cwd()).resolve()
+    for folder in (start, *start.parents):
+        # An upgrade's backup holds a configuration too.
+        is_backup = folder.parent.name == BACKUPS and (folder.parents[1] / CONFIG).is_file()
+        if (folder / CONFIG).is_file() and not is_backup:
+            return folder
+    raise CourseError(
+        f"{start} is not a course folder: it has no {CONFIG}. Make one with `rlcourse init DIR`."
+    )
+
+
+def read_config(folder: Path) -> Config:
     try:
         return PyFileConfigLoader(CONFIG, path=str(folder)).load_config()
     except Exception as error:

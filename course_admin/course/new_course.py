@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from course_admin.course.errors import CourseError
+from course_admin.course.versions import LITTER, VERSIONS, Versions, digests
 
 CONFIG = "nbgrader_config.py"
 
@@ -18,7 +19,12 @@ def init_course(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise CourseError(f"{folder} is not an empty folder. Name a new or an empty one.")
     source = template_folder()
-    litter = shutil.ignore_patterns(".*", "__pycache__", "results")
     for name in ("notebooks", "data", "correct_npy"):
-        shutil.copytree(source / name, folder / name, ignore=litter)
+        copy_part(source / name, folder / name)
+    (folder / VERSIONS).write_bytes(Versions(pack=digests(source / "notebooks")).as_bytes())
     shutil.copyfile(source / CONFIG, folder / CONFIG)
+
+
+def copy_part(original: Path, copy: Path) -> None:
+    """Copy one of the pack's folders."""
+    shutil.copytree(original, copy, ignore=shutil.ignore_patterns(*LITTER))

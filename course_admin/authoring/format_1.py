@@ -1,0 +1,136 @@
+"""The migration from format 1, which version 0.1 made. It only stages changes in a journal."""
+
+import hashlib
+import os
+import re
+import shutil
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from nbgrader.utils import is_solution
+from sqlalchemy import URL, inspect, make_url, select
+
+from course_admin import FORMAT_1_PLUGINS
+from course_admin.authoring.mistakes import convert_mistakes_folder
+from course_admin.course.assignment import Assignment
+from course_admin.course.cells import grade_id
+from course_admin.course.database import CourseGradebook, copy_gradebook
+from course_admin.course.errors import CourseError
+from course_admin.course.folder import Course
+from course_admin.course.journal import Journal
+from course_admin.course.new_course import CONFIG, template_folder
+from course_admin.grading import rows, submission
+from course_admin.grading.old_records import upgrade_records
+from course_utils.checking.explanations import Problem
+
+# The `versions.digest` of each assignment as version 0.1 made it.
+PACK = {
+    "eligibility_traces": "d21b40e035536da730c0542c523a546d595beb29c86cd738d11dd39398ce38a6",
+    "td_aggregation": "5d386d84b12eaa6fa2d063199d171b21e1833e0810992e5cc0d358e9de3816fa",
+    "td_lambda": "4177ddbd571e0690af1ca84d292607eda99aac257f495a019230f3ab01178474",
+}
+GET_CONFIG = re.compile(rb"^c *= *get_config\(\).*\n", re.MULTILINE)
+ODD_FOLDER = re.compile(rb"\r?\n# nbgrader pastes .*?gradebook\.db\"\r?\n", re.DOTALL)
+
+
+def new_configuration(text: bytes) -> bytes:
+    """With the plugins' new paths, and the lines for an odd folder name. All else is kept."""
+    for old, new in FORMAT_1_PLUGINS.items():
+        text = re.sub(rb"\b" + re.escape(old.encode()) + rb"\b", new.encode(), text)
+    added = ODD_FOLDER.findall((template_folder() / CONFIG).read_bytes())[0]
+    if not ODD_FOLDER.search(text) and (first := GET_CONFIG.search(text)):
+        newline = b"\r\n" if first[0].endswith(b"\r\n") else b"\n"
+        # They go first, so that a db_url of the instructor's own has the last word.
+        text = text[: first.end()] + re.sub(rb"\r?\n", newline, added) + text[first.end() :]
+    return text
+
+
+def migrate_references(course: Course, journal: Journal) -> list[str]:
+    """Put the known mistakes' values in one file, for each assignment that is not replaced."""
+    done = []
+    for folder in sorted(course.root.glob("correct_npy/*/mistakes")):
+        references, name = folder.parent, folder.parent.name
+        if references not in journal.staged:
+            staged = shutil.copytree(references, journal.stage(references))
+            try:
+                convert_mistakes_folder(staged)
+                done.append(f"correct_npy/{name}: the known mistakes are now in one file")
+            except (Problem, ValueError, KeyError):
+                done.append(f"correct_npy/{name}: no hints until `rlcourse references {name}`")
+            shutil.rmtree(staged / folder.name, ignore_errors=True)
+    return done
+
+
+def migrate_gradebook(course: Course, journal: Journal) -> list[str]:
+    """Work out the new records. It has to see the old references, which are in a fingerprint."""
+    url, done = course.gradebook_url, []
+    if stray := _stray_gradebook(course):
+        staged = journal.stage(course.root / "gradebook.db")
+        copy_gradebook(stray, staged)
+        url = URL.create("sqlite", database=str(staged))
+        done.append(f"gradebook.db: copied from {stray}, outside the folder, which can now go")
+    elif course.gradebook_file and not course.gradebook_file.exists():
+        return []
+    with CourseGradebook(url, course.coursedir.course_id) as book:
+        if inspect(book.db.connection()).has_table(rows.RECORDS.name):
+            before = book.db.execute(select(rows.RECORDS)).all()
+            upgrade_records(book, lambda *record: _graded_files(course, *record))
+            after = book.db.execute(select(rows.RECORDS)).all()
+            book.db.rollback()
+            unchanged = set(map(repr, before))
+            journal.records = [tuple(row) for row in after if repr(row) not in unchanged]
+    if count := len(journal.records):
+        done.append(f"the gradebook: {count} graded, with every mark and comment kept")
+    return done
+
+
+def _stray_gradebook(course: Course) -> Path | None:
+    """In a folder with a ? or % in its path, version 0.1 wrote the gradebook elsewhere."""
+    own = course.root / "gradebook.db"
+    stray = Path(make_url(f"sqlite:///{own}").database or own)
+    return stray if course.gradebook_file == own and not own.exists() and stray.is_file() else None
+
+
+def _graded_files(course: Course, name: str, student: str, fingerprint: str) -> str:
+    """Today's digest of a student's files, if they are the ones that format 1 graded."""
+    folder = course.folder("submitted", name, student)
+    with suppress(CourseError):  # The assignment has gone, or does not load.
+        tests = _assignment_fingerprint(course.assignment(name))
+        parts = tests, submission.timestamp(folder), _files_digest(course, folder)
+        if hashlib.sha256(repr(parts).encode()).hexdigest() == fingerprint:
+            return submission.files_digest(course, folder)
+    return ""
+
+
+@cache
+def _assignment_fingerprint(assignment: Assignment) -> str:
+    digest = hashlib.sha256()
+    for cell in assignment.source.cells:
+        graded = cell.metadata.get("nbgrader", {}).get("points"), cell.metadata.get("tags")
+        if cell.cell_type == "code" or is_solution(cell):
+            digest.update(repr((grade_id(cell), cell.source, graded)).encode())
+    code = [cell.source for cell in assignment.released.cells if cell.cell_type == "code"]
+    code += [test.hidden for test in assignment.tests]
+    named = set(re.findall(r"""["']([\w-]+)["']""", "\n".join(code)))
+    data = sorted(path for path in assignment.root.glob("data/*.npy") if path.stem in named)
+    for path in [*data, *sorted(assignment.references.rglob("*.*"))]:
+        digest.update(path.name.encode() + path.read_bytes())
+    return digest.hexdigest()
+
+
+def _files_digest(course: Course, folder: Path) -> str:
+    notebooks = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith((".", "__"))]
+        for name in names:
+            if re.fullmatch(r"(?si)(?!\.).*\.ipynb(\.json|\.txt)?", name):
+                notebooks.append(Path(parent, name))
+    digest = hashlib.sha256()
+    for path in sorted(notebooks)[:21]:
+        digest.update(os.fsencode(path.relative_to(folder)))
+        with suppress(OSError):
+            is_small = path.stat().st_size <= course.settings.notebook_mb * 2**20
+            if is_small and path.is_file() and not path.is_symlink():
+                digest.update(path.read_bytes())
+    return digest.hexdigest()
