@@ -21,9 +21,13 @@ RESERVED |= {"course_utils", "correct_npy"}
 IMPORT = re.compile(r"^[ \t]*(?:from +(\w+)|import +([\w., ]+))", re.MULTILINE)
 
 
-def own_files(folder: Path, released: NotebookNode, config: Config) -> dict[Path, Path]:
+def own_files(
+    folder: Path, released: NotebookNode | None = None, config: Config | None = None
+) -> dict[Path, Path]:
     """Each one's place in a kit, and its original."""
-    waiting = candidates(folder, config)
+    waiting = candidates(folder, config or Config())
+    if released is None:
+        return {name: folder / name for name in waiting if name.suffix == ".py"}
     shipped: dict[Path, Path] = {}
     text = "\n".join(cell.source for cell in released.cells)
     while named := _named_in(text, waiting):
