@@ -58,8 +58,7 @@ def graded_notebook(
             metadata = {**cell.metadata, WRITTEN: written, NOTE: assignment.solutions[name]}
             cells.append({**markdown_cell(literal_markdown(text)), "metadata": metadata})
         elif marks and name in marks.tests:
-            is_question = getattr(tests[name], "is_question", False)
-            cells.append(_test(cell, marks.tests[name], is_question))
+            cells.append(_test(cell, marks.tests[name], tests[name].is_question))
         else:
             cells.append(cell)
     cells += extra_cells(work.helpers.get("", []))

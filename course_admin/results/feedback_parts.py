@@ -140,7 +140,7 @@ def _questions(assignment: Assignment) -> dict[str, Question]:
         for heading in HEADING.finditer(text):
             title = re.sub(r"[`*$\\]", "", heading[1] or heading[2]).strip()
         below = (test for test in assignment.tests if order.index(test.id) > order.index(name))
-        is_choice = getattr(next(below, None), "is_question", False)
+        is_choice = next((test.is_question for test in below), False)
         is_exercise = not (is_choice or stub.metadata.nbgrader.get("grade"))
         questions[name] = Question(title, text, asking.get("attachments", {}), is_exercise)
     return questions

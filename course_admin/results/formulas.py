@@ -10,8 +10,11 @@ from xml.etree.ElementTree import tostring
 from latex2mathml.converter import convert_to_element
 
 MAX_CHARACTERS = 2_000
-# A macro can expand without end, and the others hide their argument or point somewhere.
-REFUSED = re.compile(r"\\(\w*command|\w*environment|def|let|Declare\w*|\w*phantom|href)(?![a-z])")
+# Macros can expand without end. The rest hide their argument, or let MathJax style, link or load.
+REFUSED = re.compile(
+    r"\\([a-z]*(command|environment|phantom)|[gex]?def|let|Declare[A-Za-z]*|html[A-Za-z]*"
+    r"|href|url|includegraphics|require|style|class|cssId|data|bbox|mmlToken|unicode)(?![a-z])"
+)
 # What lays a formula out, and is not itself meant to be seen.
 LAYOUT = re.compile(
     r"\\begin\{array\}\{[lcr| ]*\}|\\(begin|end|color|textcolor|hspace)\{[\w*.]*\}"
