@@ -31,7 +31,8 @@ FOLLOWED_THROUGH = (
     "corrected, so that mistake costs no points here."
 )
 HIDDEN_FAILED = "The visible cases pass, but a hidden case does not."
-WRONG_OPTION = "That is not the right option."
+RIGHT_OPTION = "You chose right."
+WRONG_OPTION = "You chose a wrong option."
 
 
 def graded_notebook(
@@ -75,10 +76,10 @@ def student_text(result: TestResult, is_question: bool) -> tuple[str, str]:
     failures = "\n".join(v.message for v in result.visible_verdicts if not v.passed)
     if result.held:
         return failures, f"Held for the instructor, with no score yet: {result.held}"
-    if result.follow_through and result.passed:
+    if result.follow_through:
         return failures, FOLLOWED_THROUGH
     if result.passed:
-        return "", "That is the right option." if is_question else PASSED
+        return "", RIGHT_OPTION if is_question else PASSED
     if failures:
         return failures, ""
     return "", WRONG_OPTION if is_question else HIDDEN_FAILED
@@ -144,11 +145,11 @@ def _test(cell: NotebookNode, result: TestResult, is_question: bool) -> dict[str
     hidden_failures = "\n".join(v.message for v in result.hidden_verdicts if not v.passed)
     facts = {NOTE: hidden_failures, HELD: result.held, FOLLOW_THROUGH: result.follow_through}
     metadata = {**cell.metadata, **{key: fact for key, fact in facts.items() if fact}}
-    said = "\n".join(filter(None, student_text(result, is_question)))
-    if result.passed and not result.held:
-        outputs = _streams(result.visible.printed + said, "")
+    visible, ending = student_text(result, is_question)
+    if result.passed:
+        outputs = _streams(ending if result.follow_through else result.visible.printed + ending, "")
     else:
-        outputs = _streams(result.visible.printed, said)
+        outputs = _streams(result.visible.printed, f"{visible}\n{ending}".strip())
     return {**cell, "metadata": metadata, "outputs": outputs}
 
 

@@ -163,7 +163,11 @@ def _note(metadata: Mapping[str, Any], mark: Mark) -> str:
     if cause := metadata.get(HELD):
         who = "will mark it" if mark.waiting else "marked it"
         return f"The grader could not tell whether this is right, so a person {who}: {cause}"
-    return "Passed by follow-through." if metadata.get(FOLLOW_THROUGH) else ""
+    return (
+        "Passed by follow-through: an earlier mistake costs nothing here."
+        if metadata.get(FOLLOW_THROUGH)
+        else ""
+    )
 
 
 def _end_of(printed: str) -> str:

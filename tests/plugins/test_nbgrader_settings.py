@@ -95,7 +95,6 @@ def test_a_shared_setting_counts_unless_the_course_resets_it(course, tmp_path, m
     nbgrader(course.root, "export", "--LimitOutput.max_lines=1000")
 
 
-@pytest.mark.xfail(reason="rlcourse grade does not ask yet")
 def test_an_excluded_student_is_left_alone_and_colleagues_may_write(course):
     set_options(
         course.root,
