@@ -123,7 +123,15 @@ class Desk:
         folders = self.root.glob(f"submitted/*/{name}")
         return {f.parent.name: {p.name: p.read_bytes() for p in f.glob("*.ipynb")} for f in folders}
 
-    def mark(self, student, score, comment=None, *, name=FIRST, cell=None):
+    def attached(self, student, name=FIRST):
+        """A student's other files, by their paths from the notebook."""
+        folder = self.root / "submitted" / student / name
+        files = [p for p in folder.rglob("*") if p.is_file() and p.suffix != ".ipynb"]
+        found = {p.relative_to(folder).as_posix(): p.read_bytes() for p in files}
+        del found["receipt.json"]
+        return found
+
+    def mark(self, student, score, comment=None, *, name=FIRST, cell=None, extra_credit=None):
         """Do what Formgrader does with a typed score. The written question is the default."""
         course = self.course
         stubs = course.assignment(name).stubs
@@ -131,6 +139,7 @@ class Desk:
         with course.gradebook() as book:
             grade = book.find_grade(cell, name, name, student)
             grade.manual_score, grade.needs_manual_grade = score, False
+            grade.extra_credit = extra_credit
             if comment:
                 book.find_comment(cell, name, name, student).manual_comment = comment
             book.db.commit()

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -15,9 +14,6 @@ from course_admin.cli.common import (
 from course_admin.cli.feedback import give_feedback
 from course_admin.course.errors import CourseError
 
-if TYPE_CHECKING:
-    pass
-
 SHORT_LIST = 20
 sheet_path = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -28,7 +24,9 @@ sheet_path = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--worksheet", type=sheet_path, help="Moodle's worksheet, or Canvas's sheet.")
 @click.option(
     "--layout",
-    type=click.Choice(["canvas", "moodle", "plain"], case_sensitive=False),
+    type=click.Choice(
+        ["canvas", "moodle", "blackboard", "brightspace", "plain"], case_sensitive=False
+    ),
     help="Where the download is from (default: told by its file names).",
 )
 @click.option("--force", is_flag=True, help="Take a file even if newer work is here already.")
@@ -43,11 +41,12 @@ def collect(
     max_mb: int,
     list_all: bool,
 ) -> None:
-    """Put a Canvas or Moodle download, or a plain folder or zip, under submitted/."""
+    """Put an LMS's download, or a plain folder or zip, under submitted/."""
     from course_admin.course.folder import Course
-    from course_admin.lms.bundle import BESIDE, LITTER
+    from course_admin.lms.attachments import APART, OF_THE_KIT
+    from course_admin.lms.bundle import LITTER, OF_THE_LMS
     from course_admin.lms.collect import Collector
-    from course_admin.lms.sheets import read_sheet
+    from course_admin.lms.sheets import DRAFTS, read_sheet
 
     course = Course.open()
     (assignment,) = course.assignments((name,))
@@ -56,8 +55,9 @@ def collect(
     left = defaultdict(list)
     for file, cause in sorted(result.left):
         left[cause].append(file)
+    harmless = (LITTER, APART, OF_THE_KIT, OF_THE_LMS)
     for cause, files in left.items():
-        if cause in (LITTER, BESIDE) and len(files) > SHORT_LIST and not list_all:
+        if cause in harmless and len(files) > SHORT_LIST and not list_all:
             files[SHORT_LIST:] = [f"and {len(files) - SHORT_LIST} more (--all lists them)"]
     print_lists({f"Not collected, because {cause}": files for cause, files in left.items()})
     groups = defaultdict(list)
@@ -66,6 +66,7 @@ def collect(
     print_lists(
         {
             "Note": result.warnings,
+            DRAFTS: result.drafts,
             "New work, with the old kept under replaced/": groups.get("replaced", []),
             "Handed in no notebook of this assignment": groups.get("without a notebook", []),
         }
@@ -119,6 +120,8 @@ def export(
         f"{same} in the sheet already.\nGrades:   {shown_path(target)}"
     )
     give_feedback(course, assignment, upload.written)
+    if sheet.lms == "moodle":
+        click.echo("Upload the grades before the feedback. The other way round, Moodle skips them.")
 
 
 COMMANDS = [collect, export]

@@ -9,12 +9,13 @@ from course_admin.course.folder import Course
 
 RECEIPT = "receipt.json"
 CANVAS, MOODLE, PLAIN = "canvas", "moodle", "plain"
+BLACKBOARD, BRIGHTSPACE = "blackboard", "brightspace"
 
 
 @dataclass
 class Receipt:
     lms: str
-    id: str  # Canvas's user, Moodle's participant, or the name of a plain file or folder
+    id: str  # the LMS's id for the student, or the name of a plain file or folder
     name: str  # as the download spells it
     late: bool | None = None  # Only Canvas tells.
     file: str = ""  # the downloaded name of the file that held the work

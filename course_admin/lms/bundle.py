@@ -1,16 +1,16 @@
-"""Picks, from all that one student handed in, the notebooks that may hold this assignment."""
+"""Picks, from all that one student handed in, this assignment's notebooks and their files."""
 
 import hashlib
 import io
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from course_admin.course.assignment import Assignment
 from course_admin.course.errors import CourseError, NotGraded
 from course_admin.course.folder import Course
+from course_admin.course.receipts import BLACKBOARD, BRIGHTSPACE, CANVAS
 from course_admin.grading.answers import belongs_to
 from course_admin.grading.submission import MAX_NOTEBOOKS, is_notebook_name, read_cells
 from course_admin.lms.archive import (
@@ -22,10 +22,12 @@ from course_admin.lms.archive import (
     open_zip,
     zip_entries,
 )
-from course_admin.lms.layouts import Label, may_hold_work, stem
+from course_admin.lms.attachments import CANVAS_COPY, pick_attachments
+from course_admin.lms.labels import Label, stem
 
 LITTER = "it is a hidden or system file, or a checkpoint"
-BESIDE = "it is not a notebook, and lies beside one that was collected"
+ALONE = "it is not a notebook, and the student handed in none"
+OF_THE_LMS = "it is the LMS's own note, or text that was typed into the LMS"
 MAX_ZIP_MB = 500  # a student's own zip, which is opened in memory
 
 
@@ -42,86 +44,111 @@ class Notebook:
 @dataclass
 class Bundle:
     notebooks: list[Notebook] = field(default_factory=list)
+    attachments: dict[str, bytes] = field(default_factory=dict)  # by their paths from the notebook
     left: list[tuple[str, str]] = field(default_factory=list)  # (path, cause)
     others: set[str] = field(default_factory=set)  # assignments whose notebooks were left
 
 
-def digest(contents: Iterable[bytes]) -> str:
-    """Tells one version of a submission from another, whatever its files are called."""
-    parts = sorted(hashlib.sha256(data).digest() for data in contents)
-    return hashlib.sha256(b"".join(parts)).hexdigest() if parts else ""
+def digest(notebooks: Iterable[bytes], attachments: Mapping[str, bytes]) -> str:
+    """Tells one version of a submission from another, whatever its notebooks are called."""
+    if not (parts := sorted(hashlib.sha256(data).digest() for data in notebooks)):
+        return ""
+    for name, data in sorted(attachments.items()):
+        parts += [os.fsencode(name), hashlib.sha256(data).digest()]
+    return hashlib.sha256(b"".join(parts)).hexdigest()
 
 
 class Picker:
-    def __init__(self, course: Course, assignment: Assignment, allowance: Allowance) -> None:
-        self.course, self.assignment, self.allowance = course, assignment, allowance
+    def __init__(
+        self, course: Course, assignment: Assignment, allowance: Allowance, lms: str
+    ) -> None:
+        self.course, self.assignment, self.allowance, self.lms = course, assignment, allowance, lms
 
-    def pick(self, files: list[tuple[Entry, Label]], *, numbered: bool) -> Bundle:
-        """`numbered` says that a resubmission of `file.ipynb` is called `file-1.ipynb`."""
-        bundle, found = Bundle(), list[Notebook]()
-        for entry, label in files:
-            for inner in self._unpack(entry, bundle):
+    def pick(self, files: list[tuple[Entry, Label]]) -> Bundle:
+        bundle, found, beside = Bundle(), list[Notebook](), list[tuple[Entry, Label]]()
+        for entry, label in sorted(files, key=lambda file: -file[1].order):
+            for inner, own in self._unpack(entry, label, bundle):
                 try:
-                    if len(found) == MAX_NOTEBOOKS:
+                    self._check(inner, own)
+                    if not is_notebook_name(inner.parts[-1]):
+                        beside.append((inner, own))
+                    elif len(found) == MAX_NOTEBOOKS:
                         raise Unusable(f"the student handed in over {MAX_NOTEBOOKS} notebooks")
-                    own = label if inner is entry else replace(label, file=inner.parts[-1])
-                    found.append(self._read(inner, own, entry.parts[-1]))
+                    else:
+                        found.append(self._read(inner, own, entry.parts[-1]))
                 except Unusable as cause:
                     bundle.left.append((inner.path, str(cause)))
+        self._choose(found, bundle)
+        if not bundle.notebooks:
+            bundle.left += [(entry.path, ALONE) for entry, _ in beside]
+        elif beside:
+            notebooks = {notebook.label.place: notebook.data for notebook in bundle.notebooks}
+            picked = pick_attachments(
+                self.assignment, beside, notebooks, self.allowance, renumbered=self.lms == CANVAS
+            )
+            bundle.attachments = picked.files
+            bundle.left += picked.left
+        return bundle
+
+    def _choose(self, found: list[Notebook], bundle: Bundle) -> None:
         has_ours = any(notebook.assignment == self.assignment.name for notebook in found)
-        newest: dict[str, int] = defaultdict(int)
         # From the newest down, and where there is a choice, the usual name first.
         for notebook in sorted(found, key=lambda n: (-n.label.order, len(n.label.file))):
-            title = re.sub(r"-\d+$", "", stem(notebook.label.file))
             if notebook.assignment not in ("", self.assignment.name):
                 bundle.others.add(notebook.assignment)
                 why = f"it is the notebook of {notebook.assignment}"
             elif has_ours and not (notebook.assignment or notebook.fault):
                 why = f"it holds none of the answers of {self.assignment.name}"
-            elif numbered and notebook.label.order < newest[title]:
+            elif any(self._supersedes(kept.label, notebook.label) for kept in bundle.notebooks):
                 why = "the student handed in a newer version of it"
             elif any(notebook.data == kept.data for kept in bundle.notebooks):
                 why = "it is the same as a file that was collected"
             else:
-                newest[title] = notebook.label.order
                 bundle.notebooks.append(notebook)
                 continue
             bundle.left.append((notebook.path, why))
-        if not bundle.notebooks:
-            alone = "it is not a notebook, and the student handed in none"
-            bundle.left = [(path, alone if why == BESIDE else why) for path, why in bundle.left]
-        return bundle
 
-    def _unpack(self, entry: Entry, bundle: Bundle) -> Iterator[Entry]:
-        """The entry if it is a notebook, or the notebooks in it if it is a zip."""
+    def _supersedes(self, new: Label, old: Label) -> bool:
+        if self.lms == CANVAS:  # It numbers each file, and renames `file` to `file-1`.
+            titles = {CANVAS_COPY.sub("", stem(label.file)) for label in (new, old)}
+            return len(titles) == 1 and new.order > old.order
+        return self.lms in (BLACKBOARD, BRIGHTSPACE) and new.order > old.order
+
+    def _unpack(self, entry: Entry, label: Label, bundle: Bundle) -> list[tuple[Entry, Label]]:
+        """The entry, or the files in it if it is a zip. They stand where the zip does."""
         if not entry.is_zip or entry.fault:
-            yield from self._sift(entry, bundle)
-            return
+            return [(entry, label)]
         try:
             if entry.size > MAX_ZIP_MB * MB:
                 raise Unusable(f"it is a zip of over {MAX_ZIP_MB} MB")
-            with open_zip(io.BytesIO(entry.read())) as archive:
-                if not archive.filelist or len(archive.filelist) > MAX_FILES:
-                    raise Unusable(f"it is a zip of no files, or of over {MAX_FILES:,}")
-                inside = (replace(e, parts=entry.parts + e.parts) for e in zip_entries(archive))
-                notebooks = [notebook for e in inside for notebook in self._sift(e, bundle)]
-                if (size := sum(notebook.size for notebook in notebooks)) > MAX_ZIP_MB * MB:
-                    raise Unusable(f"it is a zip that unpacks to over {MAX_ZIP_MB} MB")
-                self.allowance.spend(size)
-                yield from notebooks
+            archive = open_zip(io.BytesIO(entry.read()))
+            if not archive.filelist or len(archive.filelist) > MAX_FILES:
+                raise Unusable(f"it is a zip of no files, or of over {MAX_FILES:,}")
+            inside = list(zip_entries(archive))
+            limit = self.course.settings.notebook_mb * MB
+            notebooks = [e for e in inside if is_notebook_name(e.parts[-1]) and not e.is_litter]
+            if (size := sum(e.size for e in notebooks if e.size <= limit)) > MAX_ZIP_MB * MB:
+                raise Unusable(f"it is a zip that unpacks to over {MAX_ZIP_MB} MB")
         except Unusable as cause:
             bundle.left.append((entry.path, str(cause)))
+            return []
+        self.allowance.spend(size)
+        folder = label.place[:-1]
+        return [
+            (replace(e, parts=entry.parts + e.parts), replace(label, place=folder + e.parts))
+            for e in inside
+        ]
 
-    def _sift(self, entry: Entry, bundle: Bundle) -> Iterator[Entry]:
+    def _check(self, entry: Entry, label: Label) -> None:
         limit = self.course.settings.notebook_mb
-        if entry.fault or entry.is_litter or not may_hold_work(entry):
-            bundle.left.append((entry.path, entry.fault or (LITTER if entry.is_litter else BESIDE)))
-        elif not is_notebook_name(entry.parts[-1]):
-            bundle.left.append((entry.path, "it is a zip inside the student's zip"))
-        elif entry.size > limit * MB:
-            bundle.left.append((entry.path, f"it is over {limit} MB (c.Grading.notebook_mb)"))
-        else:
-            yield entry
+        if entry.fault or entry.is_litter:
+            raise Unusable(entry.fault or LITTER)
+        if not label.place:
+            raise Unusable(OF_THE_LMS)
+        if entry.is_zip:
+            raise Unusable("it is a zip inside the student's zip")
+        if is_notebook_name(entry.parts[-1]) and entry.size > limit * MB:
+            raise Unusable(f"it is over {limit} MB (c.Grading.notebook_mb)")
 
     def _read(self, entry: Entry, label: Label, download: str) -> Notebook:
         notebook = Notebook(entry.path, label, download, entry.read())

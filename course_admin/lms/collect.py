@@ -1,12 +1,13 @@
 """Puts a download's work under `submitted/`. It is all read and checked before anything moves."""
 
+import errno
 import re
 import shutil
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from nbgrader.api import Gradebook
 from tqdm import tqdm
@@ -14,20 +15,42 @@ from tqdm import tqdm
 from course_admin.course.assignment import Assignment
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
-from course_admin.course.receipts import CANVAS, MOODLE, PLAIN, Receipt, receipts
+from course_admin.course.receipts import (
+    BLACKBOARD,
+    BRIGHTSPACE,
+    CANVAS,
+    MOODLE,
+    PLAIN,
+    Receipt,
+    receipts,
+)
 from course_admin.grading.submission import is_notebook_name
 from course_admin.lms import layouts, roster
 from course_admin.lms.archive import Allowance, Entry, open_download
+from course_admin.lms.attachments import is_attachment
 from course_admin.lms.bundle import LITTER, Bundle, Picker, digest
-from course_admin.lms.layouts import Label
+from course_admin.lms.labels import Label, stem
 from course_admin.lms.sheets import Sheet
 from course_admin.results.people import UNJOINED
 
 NO_OWNER = {
     CANVAS: "its name is not Canvas's name_userid_attachmentid_file",
     MOODLE: "its path has no Name_id_assignsubmission_file",
+    BLACKBOARD: "its name is not Blackboard's title_username_attempt_time_file",
+    BRIGHTSPACE: "its path has no Brightspace folder, named like 1-2 - Name - Oct 10, 2025 1022 AM",
     PLAIN: "it is neither a notebook named after a student, nor in a student's folder",
 }
+
+
+class Version(NamedTuple):
+    """Digests of a submission. Both are empty if it has no notebook."""
+
+    whole: str
+    notebooks: str
+
+    @classmethod
+    def of(cls, notebooks: list[bytes], attachments: dict[str, bytes]) -> "Version":
+        return cls(digest(notebooks, attachments), digest(notebooks, {}))
 
 
 @dataclass
@@ -38,7 +61,7 @@ class Arrival:
     files: list[tuple[Entry, Label]] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)  # of the notebooks that were picked
     faults: list[str] = field(default_factory=list)  # of those that cannot be read
-    digest: str = ""
+    version: Version = Version("", "")
 
 
 @dataclass
@@ -49,6 +72,7 @@ class Collected:
     outcomes: dict[str, str] = field(default_factory=dict)  # by student
     left: list[tuple[str, str]] = field(default_factory=list)  # (path, cause)
     warnings: list[str] = field(default_factory=list)
+    drafts: list[str] = field(default_factory=list)  # students who did not press Moodle's Submit
 
 
 class Collector:
@@ -62,15 +86,16 @@ class Collector:
         with (
             course.locked(),
             open_download(path, allowance) as entries,
-            TemporaryDirectory(prefix=".collecting-", dir=course.root) as scratch,
+            course.temporary_folder(in_course=True) as scratch,
             course.gradebook() as book,
         ):
             self.before = receipts(course, self.assignment.name)
             arrivals = self._identify(book, self._sort(path, entries, lms), sheet)
-            self._stage(arrivals, Picker(course, self.assignment, allowance), Path(scratch))
+            picker = Picker(course, self.assignment, allowance, self.result.lms)
+            self._stage(arrivals, picker, scratch)
             self._enrol(book, arrivals, sheet)
             for student, arrival in arrivals.items():
-                outcome = self._place(student, arrival, Path(scratch, student))
+                outcome = self._place(student, arrival, scratch / student)
                 self.result.outcomes[student] = outcome
         return self.result
 
@@ -104,6 +129,7 @@ class Collector:
         if sheet:
             named = {roster.safe_name(a.receipt.id): a.receipt for a in arrivals}
             matches, ids = roster.match(sheet, named), roster.student_ids(sheet)
+            self.result.drafts = [str(row) for row in matches.rows.values() if row.is_draft]
             lasting = {named[key].id: ids.get(row.id) for key, row in matches.rows.items()}
             for key, cause in matches.unmatched.items():
                 self.result.warnings.append(f"{named[key].name} ({key}), in the sheet: {cause}.")
@@ -125,14 +151,15 @@ class Collector:
         return students
 
     def _stage(self, arrivals: dict[str, Arrival], picker: Picker, scratch: Path) -> None:
-        """Write each student's notebooks to a scratch folder."""
+        """Write each student's files to a scratch folder."""
         name, others = self.assignment.name, Counter[str]()
         for student, arrival in tqdm(arrivals.items(), name, unit="student", disable=None):
-            bundle = picker.pick(arrival.files, numbered=self.result.lms == CANVAS)
+            bundle = picker.pick(arrival.files)
             self.result.left += bundle.left
             (scratch / student).mkdir()
             for file, data in _file_names(bundle, name).items():
                 (scratch / student / file).write_bytes(data)
+            self._write_attachments(bundle, scratch / student)
             labels = [n.label for n in bundle.notebooks] or [label for _, label in arrival.files]
             newest = max(labels, key=lambda label: label.order)
             file = bundle.notebooks[0].download if bundle.notebooks else ""
@@ -141,7 +168,7 @@ class Collector:
             )
             arrival.paths = [notebook.path for notebook in bundle.notebooks]
             arrival.faults = [f"{n.path}: {n.fault}" for n in bundle.notebooks if n.fault]
-            arrival.digest = digest(notebook.data for notebook in bundle.notebooks)
+            arrival.version = Version.of([n.data for n in bundle.notebooks], bundle.attachments)
             ours = any(notebook.assignment == name for notebook in bundle.notebooks)
             others.update([name] if ours else bundle.others)
         for other, students in others.most_common(1):
@@ -150,6 +177,18 @@ class Collector:
                     f"This download holds notebooks of {other}, not {name}, so nothing was "
                     f"collected. Run `rlcourse collect {other}` on it."
                 )
+
+    def _write_attachments(self, bundle: Bundle, folder: Path) -> None:
+        for name, data in list(bundle.attachments.items()):
+            try:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(data)
+            except OSError as error:
+                if error.errno == errno.ENOSPC:
+                    raise
+                cause = f"no file can have its name here ({error.strerror})"
+                self.result.left.append((f"{folder.name}/{name}", cause))
+                del bundle.attachments[name]
 
     def _enrol(self, book: Gradebook, arrivals: dict[str, Arrival], sheet: Sheet | None) -> None:
         came = {student: arrival.receipt for student, arrival in arrivals.items()}
@@ -165,23 +204,24 @@ class Collector:
         """Let the arrival replace what is there, if it should. Say what happened."""
         folder = self.course.folder("submitted", self.assignment.name, student)
         new, old = arrival.receipt, self.before.get(student)
-        files = (p for p in folder.rglob("*") if is_notebook_name(p.name) and p.is_file())
-        present = digest(path.read_bytes() for path in files)
-        if old and present and not arrival.digest:
+        present, came = _version_in(folder), arrival.version
+        if old and present.whole and not came.whole:
             return "kept"
         known = old.seen if old else []
-        step = (
-            new.order - old.order if old and old.lms == new.lms and old.order and new.order else 0
-        )
+        is_comparable = old and old.lms == new.lms and old.order and new.order
+        step = new.order - old.order if old and is_comparable else 0
         if old and new.lms == PLAIN != old.lms:
             new = old  # A file sent by other means keeps the student's place in the LMS.
-        new = replace(new, seen=list(dict.fromkeys(filter(None, (*known, arrival.digest)))))
-        if old and present == arrival.digest:
+        new = replace(new, seen=list(dict.fromkeys(filter(None, (*known, came.whole)))))
+        if old and present == came:
             (old if step < 0 and not self.force else new).save(folder)
-            return "unchanged" if present else "without a notebook"
-        # Only Canvas numbers each upload. A Moodle zip's times may be those of the download.
-        resubmitted = step > 0 and new.lms == CANVAS
-        if present and not (self.force or resubmitted) and (step < 0 or arrival.digest in known):
+            return "unchanged" if present.whole else "without a notebook"
+        # A Moodle zip's times may be those of the download, so they prove no new upload.
+        resubmitted = step > 0 and new.lms != MOODLE
+        # These notebooks came alone before, and have given way to others since.
+        was_replaced = came.notebooks in known and came.notebooks != present.notebooks
+        is_older = step < 0 or came.whole in known or was_replaced
+        if present.whole and is_older and not (self.force or resubmitted):
             cause = "newer work of this student is here already (--force takes this file instead)"
             self.result.left += [(path, cause) for path in arrival.paths]
             return "kept"
@@ -193,7 +233,17 @@ class Collector:
         folder.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(staged, folder)
         self.result.warnings += [f"Collected, but cannot be read: {f}" for f in arrival.faults]
-        return "replaced" if present else "new" if arrival.digest else "without a notebook"
+        return "replaced" if present.whole else "new" if came.whole else "without a notebook"
+
+
+def _version_in(folder: Path) -> Version:
+    notebooks, attachments = [], {}
+    for path in filter(Path.is_file, folder.rglob("*")):
+        if is_notebook_name(path.name):
+            notebooks.append(path.read_bytes())
+        elif is_attachment(path, folder):
+            attachments[path.relative_to(folder).as_posix()] = path.read_bytes()
+    return Version.of(notebooks, attachments)
 
 
 def _file_names(bundle: Bundle, assignment: str) -> dict[str, bytes]:
@@ -203,7 +253,7 @@ def _file_names(bundle: Bundle, assignment: str) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     uses = Counter[str]()
     for notebook in bundle.notebooks:
-        title = roster.safe_name(re.sub(r"[^\w-]+", " ", layouts.stem(notebook.label.file)))
+        title = roster.safe_name(re.sub(r"[^\w-]+", " ", stem(notebook.label.file)))
         uses[title.lower()] += 1
         copy = f".{uses[title.lower()]}" if uses[title.lower()] > 1 else ""
         files[f"{title}{copy}.ipynb"] = notebook.data

@@ -1,13 +1,13 @@
-"""Tells whose each file is, from the names that Canvas, Moodle or a person gave the files."""
+"""Tells whose each file is, from the names that an LMS or a person gave the files."""
 
 import os
 import re
-from dataclasses import dataclass
 
 from course_admin.course.errors import CourseError
-from course_admin.course.receipts import CANVAS, MOODLE, PLAIN
-from course_admin.grading.submission import is_notebook_name
+from course_admin.course.receipts import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, PLAIN
+from course_admin.lms import attempts
 from course_admin.lms.archive import Entry
+from course_admin.lms.labels import Label, find, may_hold_work, stem
 
 # The first two numbers are the ids. What follows is the student's, and may hold more.
 CANVAS_NAME = re.compile(
@@ -16,7 +16,7 @@ CANVAS_NAME = re.compile(
 )
 CANVAS_ANONYMOUS = re.compile(r"(?:LATE_)?anon_(?:LATE_)?[A-Za-z0-9]+_(?:LATE_)?[0-9]+_.+")
 MOODLE_NAME = re.compile(
-    r"(?P<name>.*?)(?:_(?P<id>[0-9]+))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?"
+    r"(?P<name>.*?)(?:_(?P<id>[0-9]+))?_assignsubmission_(?P<kind>[a-z]+)(?:_(?P<file>.*))?"
 )
 GROUP_NAME = re.compile(r"(?:default )?(?:group|team)\b[^-]*", re.IGNORECASE)
 BY_GROUPS = (
@@ -25,28 +25,16 @@ BY_GROUPS = (
 )
 
 
-@dataclass(frozen=True)
-class Label:
-    """What a file's path says about it."""
-
-    id: str
-    name: str
-    file: str  # the student's own name for it
-    late: bool | None = None
-    order: int = 0
-
-
-def may_hold_work(entry: Entry) -> bool:
-    return entry.is_zip or is_notebook_name(entry.parts[-1])
-
-
-def stem(file: str) -> str:
-    return re.sub(r"(?i)\.(ipynb(\.json|\.txt)?|zip)$", "", file)
-
-
 def detect(entries: list[Entry]) -> str:
     """The layout that at least half of the work has, so that no one student's names decide."""
     work = [entry for entry in entries if may_hold_work(entry)] or entries
+    for lms, pattern in (
+        (BLACKBOARD, attempts.BLACKBOARD_NAME),
+        (BRIGHTSPACE, attempts.BRIGHTSPACE_NAME),
+    ):
+        fitting = [entry for entry in work if find(pattern, entry)]
+        if fitting and 2 * len(fitting) >= len(work):
+            return lms
     moodle = [m for m in map(_moodle, work) if m and not CANVAS_NAME.fullmatch(m.name)]
     if moodle and 2 * len(moodle) >= len(work):
         return MOODLE
@@ -62,7 +50,10 @@ def label(entries: list[Entry], lms: str, assignment: str) -> list[Label | None]
     if lms == PLAIN:
         depth = _student_depth(entries, assignment)
         return [_plain(entry, depth, assignment) for entry in entries]
-    labels = [(_canvas if lms == CANVAS else _moodle)(entry) for entry in entries]
+    if lms == BLACKBOARD:
+        return attempts.blackboard(entries, assignment)
+    read = {CANVAS: _canvas, MOODLE: _moodle, BRIGHTSPACE: attempts.brightspace}[lms]
+    labels = [read(entry) for entry in entries]
     found = [label for label in labels if label]
     if lms == CANVAS and any(CANVAS_ANONYMOUS.fullmatch(entry.parts[-1]) for entry in entries):
         raise CourseError(
@@ -86,15 +77,15 @@ def _canvas(entry: Entry) -> Label | None:
     if not (match := CANVAS_NAME.fullmatch(entry.parts[-1])):
         return None
     late, order = bool(match["late"]), int(match["attachment"] or 0)
-    return Label(match["id"], match["name"], match["file"] or entry.parts[-1], late, order)
+    return Label(match["id"], match["name"], (match["file"],) if match["file"] else (), late, order)
 
 
 def _moodle(entry: Entry) -> Label | None:
-    for place, part in enumerate(entry.parts, 1):
-        if match := MOODLE_NAME.fullmatch(part):
-            file = entry.parts[-1] if place < len(entry.parts) else match["file"] or part
-            return Label(match["id"] or "", match["name"], file, order=entry.packed)
-    return None
+    if not (found := find(MOODLE_NAME, entry)):
+        return None
+    match, place = found
+    is_own = match["kind"] == "file" or may_hold_work(entry)  # Moodle writes `onlinetext.html`.
+    return Label(match["id"] or "", match["name"], place if is_own else (), order=entry.packed)
 
 
 def _plain(entry: Entry, depth: int, assignment: str) -> Label | None:
@@ -106,7 +97,7 @@ def _plain(entry: Entry, depth: int, assignment: str) -> Label | None:
     # `ada_first.ipynb` and next week's `ada_second.ipynb` are one student's.
     title = re.escape(assignment)
     name = re.sub(rf"(?i)^{title}[ _-]+|[ _-]+{title}$", "", name)
-    return Label(name, name, entry.parts[-1])
+    return Label(name, name, entry.parts[depth + 1 :] or entry.parts[-1:])
 
 
 def _student_depth(entries: list[Entry], assignment: str) -> int:

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from course_admin.course.receipts import CANVAS, MOODLE, PLAIN, Receipt
+from course_admin.course.receipts import CANVAS, MOODLE, Receipt
 from course_admin.results.feedback import Feedback
 
 
@@ -13,13 +13,15 @@ def pack_feedback(
     target: Path, feedback: Mapping[str, Feedback], receipts: Mapping[str, Receipt]
 ) -> list[str]:
     """Write the zip. Return the students for whom the LMS would find no submission."""
-    unplaced, is_plain = [], all(receipt.lms == PLAIN for receipt in receipts.values())
+    unplaced = []
+    is_plain = not any(receipt.lms in (CANVAS, MOODLE) for receipt in receipts.values())
     target.parent.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
         for student, one in feedback.items():
             receipt = receipts[student]
             if receipt.lms == MOODLE:
-                folder = f"{receipt.name}_{receipt.id}_assignsubmission_file"
+                # Before 4.1, Moodle ignores a folder that does not end in `_`.
+                folder = f"{receipt.name}_{receipt.id}_assignsubmission_file_"
                 archive.writestr(f"{folder}/feedback.html", one.page())
             elif is_plain:
                 archive.writestr(f"{student}/feedback.html", one.page())

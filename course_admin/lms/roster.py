@@ -23,6 +23,7 @@ from course_admin.results.people import BRACKETS, LOOK_ALIKES, full_name
 
 ANONYMOUS = "Participant"  # the name that Moodle gives everyone under anonymous marking
 MAX_ID = 50  # characters
+WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")  # no folder's name there
 
 
 def safe_name(text: str) -> str:
@@ -33,7 +34,9 @@ def safe_name(text: str) -> str:
     text = "_".join(text.split())
     kept = (c for c in text if c in "_-.@" or unicodedata.category(c)[0] in "LMN")
     safe = "".join(kept)[:MAX_ID].strip("_-.@")
-    if safe == text and safe:
+    if WINDOWS_DEVICE.match(safe):
+        safe = safe.replace(".", "_", 1)
+    elif safe == text and safe:
         return safe
     return f"{safe}-{hashlib.sha256(text.encode()).hexdigest()[:6]}".lstrip("-")
 

@@ -12,6 +12,7 @@ from course_admin.results.tables import Row, Table, key, number, read_table, spr
 CANVAS_IDS = ["SIS User ID", "SIS Login ID", "Integration ID"]
 CANVAS_IDENTITY = ["Student", "LastName", "FirstName", "ID", *CANVAS_IDS, "Root Account", "Section"]
 CANVAS_COLUMN = re.compile(r"(?P<name>.*?)\s*\((?P<id>\d+)\)", re.DOTALL)
+DRAFTS = "A draft that was never submitted in Moodle, and counts like any other work"
 MODIFIED = "Last modified (grade)"
 IN_ENGLISH = (
     "Moodle translates the titles: set your preferred language to English, download the "
@@ -33,6 +34,11 @@ class Person:
     def is_test_student(self) -> bool:
         """Canvas's Student View has a row of its own."""
         return self.name in ("Student, Test", "Test Student")
+
+    @property
+    def is_draft(self) -> bool:
+        """Moodle's download includes files that a student saved there, but did not submit."""
+        return self.row["Status"].lower().startswith("draft")
 
     def __str__(self) -> str:
         return f"{self.name} ({self.id})".strip()

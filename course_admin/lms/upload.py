@@ -8,14 +8,15 @@ from pathlib import Path
 from course_admin.course.assignment import Assignment
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
-from course_admin.course.receipts import CANVAS, receipts
+from course_admin.course.receipts import CANVAS, MOODLE, receipts
 from course_admin.lms import roster
-from course_admin.lms.sheets import CanvasSheet, Person, Sheet
+from course_admin.lms.sheets import DRAFTS, CanvasSheet, Person, Sheet
 from course_admin.results.people import UNJOINED
 from course_admin.results.student_results import Status, StudentResult, student_results
 from course_admin.results.tables import number, points_text, write_table
 
 EXEMPT = {"ex", "excused", "n/a"}
+CAPPED = "Capped at the maximum, as Moodle skips a grade above it"
 SAME = "The sheet already holds this grade"
 
 
@@ -76,11 +77,19 @@ def fill(
                 who = f"{collected[student].name} ({student}): {matches.unmatched[student]}"
                 upload.notes["Handed in, but not matched in the sheet"].append(who.strip())
                 continue
-            total = result.total
-            grade = "" if total is None else points_text(total * maximum[person.id] / out_of)
+            earned = grade = ""
+            if result.total is not None:
+                earned = grade = points_text(result.total * maximum[person.id] / out_of)
+                if sheet.lms == MOODLE and float(earned) > maximum[person.id]:
+                    grade = points_text(maximum[person.id])
             heading, detail, write = _decide(result, person, upload.column, grade, replace)
+            who = f"{person.name} ({student})".strip()
             if heading:
-                upload.notes[heading].append(f"{person.name} ({student}){detail}".strip())
+                upload.notes[heading].append(who + detail)
+            if grade != earned:
+                upload.notes[CAPPED].append(f"{who}: {earned} becomes {grade}")
+            if person.is_draft:
+                upload.notes[DRAFTS].append(who)
             if write:
                 rows.append(sheet.upload_row(person, upload.column, grade))
                 upload.written.append(student)
@@ -92,7 +101,9 @@ def fill(
         if not (only or id in taken or person.is_test_student):
             upload.notes["In the sheet, but matched to no work"].append(str(person))
     titles = sheet.upload_row(next(iter(sheet.people.values())), upload.column, "")
-    write_table(target, [list(titles), *(list(row.values()) for row in rows)])
+    table = [list(titles), *(list(row.values()) for row in rows)]
+    # Canvas compares the first title with `LastName` exactly, and the mark would be part of it.
+    write_table(target, table, for_excel=next(iter(titles)) != "LastName")
     return upload
 
 
@@ -113,20 +124,21 @@ def _decide(
     result: StudentResult, person: Person, column: str, grade: str, replace: bool
 ) -> tuple[str, str, bool]:
     """What to tell the instructor, in a heading and a detail, and whether to write the row."""
-    held = person.row[column]
-    if held.lower() in EXEMPT:
-        return "Excused or not assigned in the sheet", f": {held}", False
+    present = person.row[column]
+    if present.lower() in EXEMPT:
+        return "Excused or not assigned in the sheet", f": {present}", False
     if result.status is Status.NEEDS_MARKING:
-        return "Needs marking in `rlcourse formgrader`", "", False
+        heading = "Held, to be marked" if result.held else "Needs marking"
+        return f"{heading} in `rlcourse formgrader`", result.cause and f": {result.cause}", False
     if result.status is Status.NOT_GRADED:
         return "Not graded", f": {result.cause}", False
-    if held not in ("", "-") and points_text(number(held)) == grade:
+    if present not in ("", "-") and points_text(number(present)) == grade:
         return SAME, "", False
     if person.row["Grade can be changed"].lower() == "no":
         return "Locked or overridden in Moodle's gradebook", f": ours is {grade}", False
-    if held in ("", "-"):
+    if present in ("", "-"):
         return "", "", True
     if replace:
-        return "Replaces another grade", f": {held} becomes {grade}", True
+        return "Replaces another grade", f": {present} becomes {grade}", True
     heading = "The sheet holds another grade (--replace writes ours)"
-    return heading, f": {held}, ours is {grade}", False
+    return heading, f": {present}, ours is {grade}", False

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from charset_normalizer import from_bytes
 from course_admin.course.errors import CourseError
 
 MAX_MB = 20
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # The first that fits counts: nearly all fits the last.
 LINES_ABOVE_HEADER = 20
 
 
@@ -46,8 +48,9 @@ def read_table(path: Path, is_header: Callable[[set[str]], bool]) -> Table | Non
     """The table that starts at the first row whose titles' keys pass `is_header`."""
     if path.stat().st_size > MAX_MB << 20:
         raise CourseError(f"{path} is larger than {MAX_MB} MB, which no sheet of grades is.")
-    decoded = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
-    if (text := decoded.best()) is None or "\0" in str(text):
+    readings = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=math.inf)
+    text = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
+    if text is None or "\0" in str(text):
         raise CourseError(f"{path} is not CSV text. Save it as CSV UTF-8, or download it again.")
     lines = io.StringIO(str(text), newline="").readlines()
     if not any(map(str.strip, lines)):
@@ -60,6 +63,7 @@ def read_table(path: Path, is_header: Callable[[set[str]], bool]) -> Table | Non
 
 
 def _parse(path: Path, lines: list[str], start: int, separator: str) -> Table:
+    csv.field_size_limit(MAX_MB << 20)  # A student's "Online text" in Moodle can be very long.
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
     try:
         table = Table(path, [title.strip() for title in next(reader)], [])
@@ -102,8 +106,8 @@ def spreadsheet_text(cell: str) -> str:
     return f"'{cell}" if re.match(r"\s*[-=+@].", cell, re.DOTALL) else cell
 
 
-def write_table(path: Path, rows: Iterable[Sequence[str]]) -> None:
+def write_table(path: Path, rows: Iterable[Sequence[str]], *, for_excel: bool = True) -> None:
     """Excel reads UTF-8 only after a byte-order mark."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
+    with path.open("w", encoding="utf-8-sig" if for_excel else "utf-8", newline="") as file:
         csv.writer(file).writerows(rows)

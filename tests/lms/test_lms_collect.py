@@ -149,14 +149,14 @@ def test_each_file_that_is_left_is_listed_with_its_cause(desk):
         "a_1_10_x.ipynb": "newer version",
         "a_1_12_other.ipynb": f"notebook of {SECOND}",
         "__MACOSX/._a_1_11_x-1.ipynb": "system file",
-        f"b_2_20_kit.zip/{FIRST}/course_utils/checks.py": "not a notebook",
+        f"b_2_20_kit.zip/{FIRST}/course_utils/checks.py": "part of the kit",
         f"b_2_20_kit.zip/{FIRST}/.ipynb_checkpoints/{NAME}": "checkpoint",
         f"b_2_20_kit.zip/{FIRST}/scratch.ipynb": "none of the answers",
         "b_2_20_kit.zip/inner.zip": "zip inside",
         "c_3_30_x.ipynb": f"notebook of {SECOND}",
         "d_4_40_report.pdf": "handed in none",
         "f_6_60_broken.zip": "not a zip file",
-        "g_7_link.html": "handed in none",
+        "g_7_link.html": "LMS's own",
         "stray.ipynb": "not Canvas's",
     }
     causes = listed(output)
@@ -298,3 +298,111 @@ def test_other_refusals_leave_the_course_as_it_was(desk):
 def test_layout_can_be_named(desk):
     desk.collect({"one_2027_1_hw.ipynb": version(1)}, "--layout", "plain")
     assert list(desk.submitted()) == ["one_2027_1_hw"]
+
+
+def blackboard(username, day, files, title="HW_1_TD", note=True):
+    start = f"{title}_{username}_attempt_2027-01-{day:02}-09-30-00"
+    named = {f"{start}_{file}": data for file, data in files.items()}
+    text = f"Name: Student {username[-2:]} ({username})\r\nAssignment: {title}\r\n"
+    return named | ({f"{start}.txt": text.encode()} if note else {})
+
+
+def test_blackboard_gives_one_student_for_each_person_with_their_latest_attempt(desk):
+    first = blackboard("student_01", 4, {"x.ipynb": version(0), "helpers.py": b"old"})
+    files = first | blackboard("student_01", 12, {"final.ipynb": version(1), "helpers.py": b"new"})
+    files |= blackboard("student_02", 4, {"kit.zip": zipped({NAME: version(2)})})
+    files |= blackboard("student_02", 5, {"report.pdf": b"%PDF"})
+    output = desk.collect(files)
+    assert "Blackboard download: 2 new" in output
+    assert "newer version" in listed(output)[next(iter(first))]
+    expected = {"student_01": {NAME: version(1)}, "student_02": {NAME: version(2)}}
+    assert desk.submitted() == expected
+    assert desk.attached("student_01") == {"helpers.py": b"new"}
+    assert [row["name"] for row in desk.grades().values()] == ["Student 01", "Student 02"]
+
+    assert "1 kept" in desk.collect(first)
+    assert "1 replaced" in desk.collect(blackboard("student_01", 13, {"x.ipynb": version(0)}))
+    mixed = files | blackboard("student_03", 4, {"x.ipynb": version(3)}, title="HW_2")
+    assert "mixes assignments" in desk.refused("collect", FIRST, desk.save("m.zip", zipped(mixed)))
+
+
+@pytest.mark.parametrize(
+    ("title", "usernames"),
+    [("HW_1_2", ["ab_01", "cd_02"]), ("TD Aggregation", ["student_01", "student_02"])],
+)
+def test_blackboard_without_its_notes(desk, title, usernames):
+    files = {}
+    for username in usernames:
+        files |= blackboard(username, 4, {"x.ipynb": version(1)}, title, note=False)
+    desk.collect(files)
+    assert sorted(desk.submitted()) == usernames
+
+
+@pytest.mark.parametrize("joint", ["/", " - "])
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("Sep 30, 2025 1159 PM", "Oct 1, 2025 1201 AM"),
+        ("Oct 10, 2025 1222 AM", "Oct 10, 2025 922 AM"),
+        ("Oct 10, 2025 1122 AM", "Oct 10, 2025 105 PM"),
+        ("9 October 2025 2310", "10 October, 2025 08_15"),
+    ],
+)
+def test_brightspace_gives_one_student_for_each_person(desk, joint, earlier, later):
+    output = desk.collect(
+        {
+            f"10001-500001 - Student One-Two - {earlier}{joint}x.ipynb": version(0),
+            f"10001-500001 - Student One-Two - {later}{joint}y.ipynb": version(1),
+            f"10002-500001 - Student One-Two - {earlier}{joint}x.ipynb": version(2),
+            f"10002-500001 - Student One-Two - {later}{joint}helpers.py": b"forgotten",
+            "index.html": b"<html>",
+        }
+    )
+    assert "Brightspace download: 2 new" in output
+    assert desk.submitted() == {"10001": {NAME: version(1)}, "10002": {NAME: version(2)}}
+    assert desk.attached("10002") == {"helpers.py": b"forgotten"}
+    assert desk.grades()["10001"]["name"] == "Student One-Two"
+
+
+def test_brightspace_dates_that_cannot_be_ordered_are_refused(desk):
+    path = desk.save("d.zip", zipped({"1-2 - Student One - 3 mai 2027 1022/x.ipynb": version(1)}))
+    assert "language to English" in desk.refused("collect", FIRST, path)
+
+
+@pytest.mark.parametrize(
+    ("student", "start"),
+    [("1", "a_1_10_"), ("moodle-1", "A_1_assignsubmission_file/"), ("a", "a/")],
+)
+def test_small_files_beside_the_notebook_keep_their_names(desk, student, start):
+    own = {"helpers.py": b"x = 1", "my data/run 1.csv": b"1,2"}
+    kit = {NAME: version(1), "README.md": b"", "course_utils/files.py": b"", **own}
+    kit |= {"big.npy": bytes(2**20 + 1), "timestamp.txt": b"2001-01-01", "Receipt.json": b"{}"}
+    kit |= {"a:b.py": b"", "helpers.py/inside": b"", "n" * 300: b""}
+    packed = zipped({f"kit/{name}": data for name, data in kit.items()} | {"other/x.py": b""})
+    output = desk.collect({f"{start}kit.zip": packed, f"{start}loose.py": b"y = 2"})
+    assert desk.attached(student) == own | {"loose.py": b"y = 2"}
+    causes = listed(output)
+    assert "over 1 MB" in causes[f"{start}kit.zip/kit/big.npy"]
+    assert "reserved" in causes[f"{start}kit.zip/kit/timestamp.txt"]
+    assert "beside" in causes[f"{start}kit.zip/other/x.py"]
+    assert "1 unchanged" in desk.collect({f"{start}kit.zip": packed, f"{start}loose.py": b"y = 2"})
+
+
+def test_canvas_numbers_are_taken_off_and_a_new_helper_is_new_work(desk):
+    notebook = work(written="I read run-1.csv.")
+    old = {"a_1_10_x.ipynb": notebook, "a_1_11_helpers.py": b"old", "a_1_12_run-1.csv": b"1"}
+    desk.collect(old)
+    assert desk.attached("1") == {"helpers.py": b"old", "run-1.csv": b"1"}
+    new = {"a_1_20_x-1.ipynb": notebook, "a_1_21_helpers-1.py": b"new", "a_1_22_run-1-1.csv": b"2"}
+    assert "1 replaced" in desk.collect(old | new)
+    assert "1 kept" in desk.collect(old)
+    assert desk.attached("1") == {"helpers.py": b"new", "run-1.csv": b"2"}
+
+    (desk.root / "submitted" / "1" / FIRST / "emailed.py").write_bytes(b"by hand")
+    assert "1 kept" in desk.collect(new)
+    assert "emailed.py" in desk.attached("1")
+
+
+def test_an_id_can_be_a_folder_on_windows(desk):
+    desk.collect({"Con.ipynb": version(1), "aux.b.ipynb": version(2), "conrad.ipynb": version(3)})
+    assert sorted(id.partition("-")[0] for id in desk.submitted()) == ["Con", "aux_b", "conrad"]

@@ -147,7 +147,34 @@ def test_moodle_term(both, tmp_path):
     assert (row["Grade"], row["Last modified (grade)"]) == ("19.5", graded[-2])
     assert "Locked" in output
     (page,) = desk.returned().items()
-    assert page[0] == "Student 0_11_assignsubmission_file/feedback.html" and b"Kept." in page[1]
+    assert page[0] == "Student 0_11_assignsubmission_file_/feedback.html" and b"Kept." in page[1]
+    assert "Upload the grades before the feedback" in output
+
+
+def test_moodle_gets_no_grade_above_its_maximum_and_drafts_are_listed(both, tmp_path):
+    desk = new_desk(both, tmp_path)
+    people = {n: (f"Student {n}", f"{n}@example.edu", "") for n in (1, 2)}
+    header, first, second = moodle_rows(people)
+    second[header.index("Status")] = "Draft (not submitted) - 2 days late"
+    essay = "word, and\n" * 14_000
+    sheet = desk.sheet([[*header, "Online text"], [*first, essay], [*second, ""]])
+    files = {f"Student {n}_{n}_assignsubmission_file/x.ipynb": work(written=None) for n in people}
+    assert "any other work:\n  Student 2 (2)\n" in desk.collect(files, "--worksheet", sheet)
+    desk.run("grade", FIRST)
+    desk.mark("1@example.edu", 8, extra_credit=2)
+    output = desk.run("export", FIRST, "--into", sheet)
+    assert cells(desk, FIRST, "Full name", "Grade") == {"Student 1": "20", "Student 2": "18.4"}
+    assert "above it:\n  Student 1 (1@example.edu): 20.4 becomes 20\n" in output
+    assert "any other work:\n  Student 2 (2@example.edu)\n" in output
+    assert desk.grades()["1@example.edu"]["total"] == "102"
+
+
+def test_canvas_takes_extra_credit_and_a_first_title_with_no_mark_before_it(desk):
+    desk.mark("1", 8, extra_credit=2)
+    rows = [["LastName", "FirstName", "ID", TARGET], ["Points Possible", "", "", "50"]]
+    desk.run("export", FIRST, "--into", desk.sheet([*rows, ["Étudiant", "One", "1", ""]]))
+    written = (desk.root / "upload" / f"{FIRST}-grades.csv").read_text(encoding="utf-8")
+    assert written == f"LastName,FirstName,ID,{TARGET}\nÉtudiant,One,1,51\n"
 
 
 def test_an_upload_undoes_nothing(desk):

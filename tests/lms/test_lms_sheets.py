@@ -136,3 +136,9 @@ def test_a_students_file_name_cannot_change_whose_it_is(name, late, id, file):
         (label,) = layouts.label(entries, lms, "td_aggregation")
         assert (label.id, label.name) == (str(id), name)
         assert label.late == (late if lms == "canvas" else None)
+
+
+@given(st.text(st.characters(categories=["L"]), min_size=1, max_size=12))
+def test_a_name_in_utf_8_is_never_read_as_another_encoding(tmp_path_factory, name):
+    data = as_csv(moodle_rows({1: (name, "", "")})).encode()
+    assert read(tmp_path_factory.getbasetemp(), data) == {"1": (name, None, 20)}

@@ -1,0 +1,38 @@
+"""What the path of a downloaded file says about it."""
+
+import re
+from dataclasses import dataclass
+
+from course_admin.grading.submission import is_notebook_name
+from course_admin.lms.archive import Entry
+
+
+@dataclass(frozen=True)
+class Label:
+    id: str
+    name: str
+    place: tuple[str, ...]  # its path within what the student handed in; () if the LMS made it
+    late: bool | None = None
+    order: int = 0  # grows with each upload
+
+    @property
+    def file(self) -> str:
+        """The student's own name for it."""
+        return self.place[-1] if self.place else ""
+
+
+def may_hold_work(entry: Entry) -> bool:
+    return entry.is_zip or is_notebook_name(entry.parts[-1])
+
+
+def stem(file: str) -> str:
+    return re.sub(r"(?i)\.(ipynb(\.json|\.txt)?|zip)$", "", file)
+
+
+def find(pattern: re.Pattern[str], entry: Entry) -> tuple[re.Match[str], tuple[str, ...]] | None:
+    """The first part of the entry's path that fits, and the file's path from there."""
+    for depth, part in enumerate(entry.parts, 1):
+        if match := pattern.fullmatch(part):
+            own = (match["file"],) if match["file"] else ()
+            return match, own + entry.parts[depth:]
+    return None
