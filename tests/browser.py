@@ -10,10 +10,11 @@ from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from helpers import ENVIRONMENT, SCRIPTS
 
+PATIENCE_MS = 60_000
 ARGUMENTS = [
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
     *("--disable-quic", "--no-first-run", "--no-proxy-server"),
@@ -28,23 +29,34 @@ def open_page():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=ARGUMENTS)
-        page = browser.new_page(viewport={"width": 1280, "height": 900})
-        page.set_default_timeout(60_000)
-        yield page
+        yield _new_page(browser)
         browser.close()
 
 
+def other_tab(page):
+    """A tab in the same browser, with cookies of its own."""
+    return _new_page(page.context.browser)
+
+
+def _new_page(browser):
+    page = browser.new_page(viewport={"width": 1280, "height": 900})
+    page.set_default_timeout(PATIENCE_MS)
+    expect.set_options(timeout=PATIENCE_MS)
+    return page
+
+
 @contextmanager
-def jupyter_server(arguments, folder, home):
-    """Run `rlcourse ARGUMENTS` in `folder`, and yield the address that it prints, token and all.
+def jupyter_server(arguments, folder, home, *, port=None, program="rlcourse"):
+    """Run `PROGRAM ARGUMENTS` in `folder`, and yield the address that it prints, token and all.
 
     Jupyter keeps its own configuration and state under `home`.
     """
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    if not port:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
     places = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     env = ENVIRONMENT | dict.fromkeys(places, str(home))
-    command = [SCRIPTS / "rlcourse", *arguments, f"--port={port}", "--no-browser"]
+    command = [SCRIPTS / program, *arguments, f"--port={port}", "--no-browser"]
     home.mkdir(exist_ok=True)
     with (log := home / "server.log").open("w") as file:
         server = psutil.Popen(command, cwd=folder, env=env, stdout=file, stderr=subprocess.STDOUT)

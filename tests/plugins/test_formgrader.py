@@ -1,79 +1,557 @@
-"""Marking in Formgrader, in a real browser, from `rlcourse formgrader` to the export."""
+"""Formgrader in a real browser, against one server that stays up while the class is regraded.
 
+Each test has students of its own, so the tests can run in any order.
+"""
+
+import json
+import shutil
 from urllib.parse import urlsplit
 
 import psutil
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell
+from playwright.sync_api import expect
 
-from browser import jupyter_server, open_page
-from helpers import FIRST
+from browser import jupyter_server, open_page, other_tab
+from course_admin.authoring.mistakes import known_mistakes
+from course_admin.authoring.synthetic import filled_in, hand_in
+from course_admin.grading.gradebook import Ledger
+from helpers import FIRST, cell, copy_course, edit_source, results
 from lms_files import WRITTEN_ID, moodle_rows, new_desk, work
 
-ANSWER = (
-    "</pre><script>window.ran = 'script'</script>\n\n<img src=x onerror=\"window.ran = 'image'\">"
-    "\n\n[link](javascript:alert(1)) $a < b$"
+PICTURE = (  # one pixel
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk"
+    "+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
+UNSAFE = (
+    "</pre></script><script>window.ran = 'script'</script>\n\n"
+    "<img src=x onerror=\"window.ran = 'image'\">\n\n"
+    "[link](javascript:alert(1)) ![remote](https://example.invalid/a.png)"
+)
+RICH = f"**One** in $\\frac{{1}}{{n}}$\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n{UNSAFE}"
 NAME = "Student <img src=x onerror=window.ran='name'>"
-COMMENT = "Clear, but say why <b>generalisation</b> helps."
+ODD_ID = "student_99 <img src=x onerror=window.ran=1> #?%&"
+COMMENT = "Clear, but say **why** <b>generalisation</b> helps."
 STUDENT = "one@example.edu"
+TEST = "test_features"
+STUDENTS = "reload replaced pair conflict down typing resubmits withdraws override regrade keys"
 
 
-def test_a_mark_and_a_comment_reach_the_student_and_survive_a_regrade(released, tmp_path):
-    desk = new_desk(released, tmp_path)
+class Marker:
+    """Someone at a tab of Formgrader."""
+
+    def __init__(self, page, address, desk):
+        self.page, self.desk = page, desk
+        self.home = address.split("/gradebook")[0]
+        self.problems = []
+        page.goto(address)
+
+    def __enter__(self):
+        """Fail the test if a page's script does, or if a page asks the network for anything."""
+        self.page.on("pageerror", self._note_error)
+        self.page.on("request", self._note_if_remote)
+        return self
+
+    def __exit__(self, *_):
+        self.page.remove_listener("pageerror", self._note_error)
+        self.page.remove_listener("request", self._note_if_remote)
+        assert self.problems == []
+
+    def _note_error(self, error):
+        self.problems.append(error)
+
+    def _note_if_remote(self, request):
+        if not request.url.startswith(("http://127.0.0.1:", "data:")):
+            self.problems.append(request.url)
+
+    def open(self, student):
+        """Find a student by their id, as `rlcourse grade` prints it."""
+        self.page.goto(f"{self.home}/gradebook/{FIRST}")
+        self.page.get_by_role("searchbox").fill(student)
+        with self.page.expect_navigation():
+            self.page.keyboard.press("Enter")
+
+    def row(self, student, page="manage_submissions"):
+        self.page.goto(f"{self.home}/{page}/{FIRST}")
+        return self.page.locator(f"tr[data-student={json.dumps(student)}]")
+
+    def part(self, name=WRITTEN_ID):
+        return self.page.locator(f"[data-cell={name}]")
+
+    def box(self, kind="score", name=WRITTEN_ID):
+        return self.part(name).locator(f".{kind}")
+
+    def type(self, text, kind="score", name=WRITTEN_ID):
+        """Type in a box and leave it. Return the error that the page then shows, if any."""
+        self.box(kind, name).fill(text)
+        self.page.keyboard.press("Escape")
+        return self._outcome(name)
+
+    def click(self, button, name=WRITTEN_ID):
+        with self.page.expect_response(lambda response: response.request.method == "PUT"):
+            self.part(name).get_by_role("button", name=button).click()
+        return self._outcome(name)
+
+    def _outcome(self, name):
+        self.part(name).locator(".save-state:text-is('saved'), :text-is('NOT SAVED')").wait_for()
+        error = self.part(name).locator(".unsaved:visible span")
+        return "".join(error.all_text_contents())
+
+    def press(self, student, button):
+        """Use a button of Manage Submissions, and return the words of the dialog."""
+        self.row(student).get_by_role("button", name=button).click()
+        return self.page.locator(".modal").text_content()
+
+    def hand_in(self, student, written="An answer.", answers=None, change=None):
+        submit(self.desk.course, student, written, answers, change)
+
+    def stored(self, student, name=WRITTEN_ID):
+        entry = results(self.desk.course)[student].marks[name].entry
+        return entry.score, entry.extra_credit, entry.comment
+
+
+def submit(course, student, written="An answer.", answers=None, change=None):
+    assignment = course.assignment(FIRST)
+    notebook = filled_in(assignment, answers or assignment.solutions)
+    cell(notebook, WRITTEN_ID).source = written
+    if change:
+        change(notebook)
+    return hand_in(course, FIRST, student, notebook)
+
+
+def wrong_features(course):
+    """Answers that fail `TEST`."""
+    assignment = course.assignment(FIRST)
+    right = assignment.solutions["get_state_feature"]
+    mistakes = known_mistakes(assignment)
+    return next(m.answers for m in mistakes if m.answers["get_state_feature"] != right)
+
+
+def paste_picture(notebook):
+    cell(notebook, WRITTEN_ID)["attachments"] = {"image.png": {"image/png": PICTURE}}
+    cell(notebook, WRITTEN_ID).source += "\n\n![image.png](attachment:image.png)"
+
+
+def use_a_missing_module(notebook):
+    answer = cell(notebook, "get_state_feature")
+    answer.source = answer.source.replace("np.zeros", "absent_module.zeros")
+    answer.source = answer.source.replace("\ndef ", "\nimport absent_module\ndef ", 1)
+
+
+@pytest.fixture(scope="module")
+def desk(released, tmp_path_factory):
+    desk = new_desk(released, tmp_path_factory.mktemp("formgrader"))
     sheet = desk.sheet(moodle_rows({1: (NAME, STUDENT, "")}))
-    download = {f"{NAME}_1_assignsubmission_file/x.ipynb": work(written=ANSWER)}
-    desk.collect(download, "--worksheet", sheet)
+    desk.collect({f"{NAME}_1_assignsubmission_file/x.ipynb": work()}, "--worksheet", sheet)
+    course = desk.course
+    for student in STUDENTS.split():
+        submit(course, student)
+    submit(course, ODD_ID, RICH, change=paste_picture)
+    submit(course, "unread").write_text('{"cells": [')
+    submit(course, "by_hand").write_text('{"cells": [')
+    submit(course, "held", change=use_a_missing_module)
     desk.run("grade")
-    scheme = desk.course.assignment(FIRST).solutions[WRITTEN_ID]
-    (home := tmp_path / "jupyter").mkdir()
+    return desk
+
+
+@pytest.fixture(scope="module")
+def home(released, tmp_path_factory):
+    """Jupyter's configuration: as open as can be, and with another course as nbgrader's root."""
+    home = tmp_path_factory.mktemp("jupyter")
+    other = copy_course(released, home / "other")
     (home / "jupyter_server_config.py").write_text(
         "c.IdentityProvider.token = c.ServerApp.token = ''\nc.ServerApp.ip = 'localhost'\n"
+        "c.ServerApp.jpserver_extensions = {'jupyter_server_terminals': True}\n"
     )
+    (home / "nbgrader_config.py").write_text(
+        f"c.CourseDirectory.root = {str(other.root)!r}\n"
+        f"c.CourseDirectory.db_url = 'sqlite:///{other.root / 'gradebook.db'}'\n"
+    )
+    return home
 
-    with open_page() as page, jupyter_server(["formgrader"], desk.root, home) as address:
-        url = urlsplit(address)
-        listening = [
-            connection.laddr.ip
-            for child in psutil.Process().children()
-            for connection in child.net_connections()
-            if connection.status == psutil.CONN_LISTEN and connection.laddr.port == url.port
+
+@pytest.fixture(scope="module")
+def address(desk, home):
+    with jupyter_server(["formgrader"], desk.root, home) as address:
+        yield address
+    assert "Traceback" not in (home / "server.log").read_text()
+
+
+@pytest.fixture(scope="module")
+def tabs():
+    """Two, which share no cookies. A new one for each test would double the time."""
+    with open_page() as page:
+        yield page, other_tab(page)
+
+
+@pytest.fixture
+def marker(tabs, address, desk):
+    with Marker(tabs[0], address, desk) as marker:
+        yield marker
+
+
+@pytest.fixture
+def other(tabs, address, desk):
+    with Marker(tabs[1], address, desk) as marker:
+        yield marker
+
+
+def test_a_mark_and_a_comment_reach_the_student(marker, desk):
+    marker.open(STUDENT)
+    assert marker.type("6.5") == marker.type(COMMENT, "comment") == ""
+    expect(marker.page.locator("#status")).to_have_text("graded: 98.5 / 100")
+    expect(marker.part().locator(".comment-preview strong")).to_have_text("why")
+    assert "Generate Feedback: done" in marker.press(STUDENT, "Generate Feedback")
+    by_button = desk.page(STUDENT).read_text("utf-8")
+    assert "98.5" in by_button and "<strong>why</strong> &lt;b&gt;" in by_button
+    assert "Autograde: done" in marker.press(STUDENT, "Autograde")
+    desk.run("export", "--into", desk.sheet(moodle_rows({1: (NAME, STUDENT, "")})))
+    assert desk.uploaded()[0]["Grade"] == "19.7"
+    assert desk.page(STUDENT).read_text("utf-8") == by_button
+
+
+def test_the_page_opens_on_the_question_the_answer_and_the_scheme_rendered(marker):
+    marker.open(ODD_ID)
+    part = marker.part()
+    expect(marker.box()).to_be_focused()
+    for piece in (".question", ".answer", ".scheme"):
+        expect(part.locator(piece)).to_be_in_viewport()
+    expect(part.locator(".question")).to_contain_text("why not always use one?")
+    for piece in (".answer strong", ".answer mfrac", ".answer table", ".scheme li"):
+        expect(part.locator(piece).first).to_be_visible()
+    assert part.locator(".answer img").evaluate("picture => picture.naturalWidth") == 1
+
+
+def test_answers_names_ids_and_comments_stay_text(marker):
+    page = marker.page
+    marker.open(ODD_ID)
+    assert marker.type(UNSAFE, "comment") == ""
+    page.reload()
+    expect(marker.box("comment")).to_have_value(UNSAFE)
+    expect(marker.part().locator(".answer")).to_contain_text("<script>window.ran = 'script'")
+    expect(page.locator("nav code")).to_be_hidden()
+    page.get_by_role("button", name="Show name").click()
+    expect(page.get_by_text(ODD_ID)).to_be_visible()
+    unsafe = page.locator("img[src=x], [onerror], a[href^=javascript], main script")
+    assert unsafe.count() == 0 and page.evaluate("window.ran") is None
+    expect(marker.row(STUDENT)).to_contain_text(NAME)
+    assert ODD_ID in marker.press(ODD_ID, "Autograde")
+    assert unsafe.count() == 0 and page.evaluate("window.ran") is None
+
+
+def test_a_reload_shows_the_regrade_and_extra_credit_brings_back_no_override(marker, desk):
+    marker.open("reload")
+    assert marker.type("6") == marker.type("Good.", "comment") == marker.type("3", name=TEST) == ""
+    marker.hand_in("reload", "A second answer.", wrong_features(desk.course))
+    desk.run("grade")
+    marker.page.reload()
+    expect(marker.part()).to_contain_text("A second answer.")
+    expect(marker.part().locator(".note")).to_contain_text("6 / 8, the comment “Good.”")
+    expect(marker.box("comment")).to_have_value("")
+    expect(marker.box(name=TEST)).to_have_attribute("placeholder", "0")
+    assert marker.type("6") == marker.type("1", "extra-credit", TEST) == ""
+    assert marker.stored("reload") == (6, None, "")
+    assert marker.stored("reload", TEST) == (None, 1, "")
+
+
+def test_a_mark_for_a_replaced_answer_is_refused(marker, desk):
+    marker.open("replaced")
+    assert marker.type("5") == ""
+    marker.hand_in("replaced", "Nobody has read this.")
+    assert "rlcourse grade" in marker.type("8")
+    desk.run("grade")
+    for text, kind in (("8", "score"), ("5", "score"), ("1", "extra-credit"), ("Yes.", "comment")):
+        assert "has changed since you read it" in marker.type(text, kind)
+    assert "has changed since you read it" in marker.click("Full credit")
+    assert marker.stored("replaced") == (None, None, "")
+    marker.part().get_by_role("button", name="Discard mine").click()
+    expect(marker.part()).to_contain_text("Nobody has read this.")
+
+
+def test_two_markers_in_different_boxes_keep_both(marker, other):
+    marker.open("pair")
+    other.open("pair")
+    assert marker.type("6") == marker.type("Good.", "comment") == ""
+    assert other.type("1", "extra-credit") == ""
+    assert marker.stored("pair") == (6, 1, "Good.")
+    expect(other.box()).to_have_value("6")
+
+
+def test_two_markers_in_one_box_get_a_conflict_to_settle(marker, other):
+    marker.open("conflict")
+    other.open("conflict")
+    assert marker.type("6") == ""
+    assert "has since been set to 6" in other.type("7")
+    assert marker.stored("conflict")[0] == 6
+    assert other.click("Replace theirs with mine") == ""
+    assert "someone else has changed this" in marker.type("6")
+    marker.part().get_by_role("button", name="Discard mine").click()
+    expect(marker.box()).to_have_value("7")
+    assert marker.type("Mine.", "comment") == ""
+    assert "Mine." in other.type("Theirs.", "comment")
+    assert marker.stored("conflict") == (7, None, "Mine.")
+
+
+def test_a_mark_typed_while_the_server_is_down_stays_in_sight(tabs, desk, tmp_path):
+    with jupyter_server(["formgrader"], desk.root, tmp_path) as address:
+        marker = Marker(tabs[1], address, desk)
+        marker.open("down")
+    page, here = marker.page, marker.page.url
+    assert "does not answer" in marker.type("7")
+    with page.expect_event("requestfailed"):
+        page.get_by_role("link", name="Next →").click()
+    expect(marker.box()).to_be_focused()
+    assert page.url == here and marker.stored("down")[0] is None
+    with jupyter_server(["formgrader"], desk.root, tmp_path, port=urlsplit(address).port):
+        assert marker.click("Try again") == ""
+    assert marker.stored("down")[0] == 7
+
+
+def test_a_typed_score_is_the_number_meant_or_is_refused(marker):
+    marker.open("typing")
+    for text, score in {"6,5": 6.5, "7/8": 7, "": None, " 0 ": 0}.items():
+        assert marker.type(text) == ""
+        assert marker.stored("typing")[0] == score
+    for text in ("65", "7/10", "-1", "six", "1e1", "nan"):
+        assert "Not saved" in marker.type(text)
+    marker.part().get_by_role("button", name="Discard mine").click()
+    assert "Not saved" in marker.type("-1", "extra-credit")
+    assert marker.stored("typing") == (0, None, "")
+
+
+def test_the_buttons_give_the_cause(marker, desk):
+    cause = results(desk.course)["unread"].cause
+    for button in ("Autograde", "Generate Feedback"):
+        said = marker.press("unread", button)
+        assert "not done" in said and cause in said
+    marker.hand_in("new")
+    said = marker.press("new", "Generate Feedback")
+    assert "not done" in said and "rlcourse grade" in said
+    with desk.course.locked():
+        assert "is being graded" in marker.press("new", "Autograde")
+    assert "new: needs marking" in marker.press("new", "Autograde")
+    assert "still needs marking" in marker.press("new", "Generate Feedback")
+
+
+def test_the_lists_give_the_status_in_grades_csv(marker, desk):
+    for student in ("resubmits", "withdraws"):
+        marker.open(student)
+        assert marker.type("8") == ""
+    marker.hand_in("resubmits", "Second thoughts.")
+    shutil.rmtree(desk.root / "submitted" / "withdraws")
+    assert "no longer under submitted/" in marker.type("7")
+    marker.part().get_by_role("button", name="Discard mine").click()
+    for status in ("not graded", "needs marking"):
+        marker.row("resubmits")
+        shown = marker.page.locator("tr[data-student]").evaluate_all(
+            """rows => rows.map(row => [row.dataset.student, ...[".status", ".cause", ".total"]
+                .map(column => row.querySelector(column).textContent)])"""
+        )
+        in_csv = desk.grades()
+        assert shown == [
+            [s, row["status"], row["cause"], row["total"]] for s, row in in_csv.items()
         ]
-        assert listening == ["127.0.0.1"]
-        page.goto(url._replace(query="").geturl())
-        assert urlsplit(page.url).path == "/login"
+        assert (in_csv["resubmits"]["status"], in_csv["withdraws"]["status"]) == (status, "missing")
+        desk.run("grade")
 
-        page.goto(address)
-        page.locator("td").get_by_role("link", name=FIRST).click()
-        page.wait_for_url(f"**/gradebook/{FIRST}")
-        page.locator("td").get_by_role("link", name=FIRST).click()
-        page.get_by_role("link", name="Submission #1").click()
-        score = page.locator(f"input#{WRITTEN_ID}.needs_manual_grade")
-        score.wait_for()
-        page.wait_for_load_state("networkidle")
-        assert page.locator("pre", has_text="window.ran").text_content() == ANSWER
-        assert scheme in page.locator("body").text_content()
-        for box, text in ((score, "6.5"), (page.locator(f"#{WRITTEN_ID}-comment"), COMMENT)):
-            with page.expect_response(lambda response: response.request.method == "PUT") as saved:
-                box.fill(text)
-                page.locator(".panel-title").click()
-            assert saved.value.ok
-        assert page.evaluate("window.ran") is None
 
-        def check_results():
-            desk.run("export", "--into", sheet)
-            assert desk.uploaded()[0]["Grade"] == "19.7"
-            assert desk.grades()[STUDENT]["name"] == NAME
-            page.goto(desk.page(STUDENT).as_uri())
-            text = page.locator("body").text_content()
-            assert COMMENT in text and ANSWER in text and "98.5 / 100" in text
-            assert page.evaluate("window.ran") is None
+def test_a_set_aside_override_says_why_and_can_be_resolved(marker, desk):
+    marker.open("override")
+    assert marker.type("8") == marker.type("3", name=TEST) == ""
+    marker.hand_in("override", answers=wrong_features(desk.course))
+    desk.run("grade")
+    marker.page.reload()
+    expect(marker.page.locator("#cause")).to_be_in_viewport()
+    expect(marker.page.locator("#cause")).to_contain_text("has changed since it was marked")
+    marker.page.keyboard.press("Control+Enter")
+    expect(marker.part(TEST).locator(".needs_manual_grade")).to_be_focused()
+    expect(marker.part(TEST).locator(".note")).to_contain_text("automatic score of 0")
+    assert marker.click("Resolve", TEST) == ""
+    expect(marker.page.locator("#cause")).to_be_hidden()
+    result = results(desk.course)["override"]
+    assert result.status == "graded" and result.marks[TEST].points == 0
 
-        page.goto(url._replace(path=f"/formgrader/manage_submissions/{FIRST}").geturl())
-        with page.expect_response("**/generate_feedback") as generated:
-            page.locator("td.generate-feedback a").click()
-        assert generated.value.json()["success"]
-        by_button = desk.page(STUDENT).read_text("utf-8")
-        check_results()
-        assert desk.page(STUDENT).read_text("utf-8") == by_button
-        desk.run("grade", "--force")
-        check_results()
-    assert "Unwritable" not in (home / "server.log").read_text()
+
+def test_unread_work_opens_on_its_cause_and_can_be_marked_by_hand(marker, desk):
+    before = results(desk.course)["by_hand"]
+    expect(marker.row("by_hand", "gradebook")).to_contain_text(before.cause)
+    marker.open("by_hand")
+    expect(marker.page.locator("#cause")).to_contain_text(before.cause)
+    expect(marker.page.locator("#cause")).to_be_in_viewport()
+    expect(marker.part()).to_contain_text("could not be read")
+    waiting = sum(bool(mark.waiting) for mark in before.marks.values())
+    for number in range(waiting):
+        expect(marker.page.locator(".score").nth(number)).to_be_focused()
+        marker.page.keyboard.type("1")
+        marker.page.keyboard.press("Control+Enter" if number < waiting - 1 else "Enter")
+    expect(marker.page.locator("#status")).to_have_text(f"graded: {waiting} / 100")
+
+
+def test_held_work_gives_its_cause_in_the_lists_and_at_the_top(marker):
+    for page in ("gradebook", "manage_submissions"):
+        row = marker.row("held", page)
+        expect(row.locator(".cause")).to_contain_text("absent_module")
+        expect(row.locator(".total")).to_be_empty()
+    marker.open("held")
+    expect(marker.page.locator("#cause")).to_contain_text("absent_module")
+    expect(marker.page.locator("#cause")).to_be_in_viewport()
+    expect(marker.part(TEST).locator(".note")).to_contain_text("absent_module")
+    expect(marker.part(TEST).get_by_role("button", name="Resolve")).to_be_hidden()
+
+
+def test_a_plot_is_marked_by_hand_beside_its_scheme(marker, desk):
+    by_hand = {"grade": True, "solution": True, "locked": False, "schema_version": 3}
+    plot = "import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()"
+    desk.run("new", "plots")
+    cells = [
+        new_markdown_cell("Draw it.\n\nBEGIN MARK SCHEME\nAxes have *labels*.\nEND MARK SCHEME"),
+        new_code_cell(
+            f"# Answer: plot\n### BEGIN SOLUTION\n{plot}\n### END SOLUTION",
+            metadata={"nbgrader": {**by_hand, "grade_id": "plot", "points": 4}},
+        ),
+    ]
+    edit_source(desk.course, lambda notebook: notebook.cells.extend(cells), "plots")
+    desk.run("references", "plots")
+    desk.run("release", "plots")
+    assignment = desk.course.assignment("plots")
+    hand_in(desk.course, "plots", "typing", filled_in(assignment, assignment.solutions))
+    desk.run("grade", "plots")
+    marker.page.goto(f"{marker.home}/gradebook/plots")
+    marker.page.get_by_role("link", name="Start marking").click()
+    part = marker.part("plot")
+    assert part.locator("img").evaluate("picture => picture.naturalWidth") > 100
+    expect(part.locator(".question")).to_have_text("Draw it.")
+    expect(part.locator(".scheme em")).to_have_text("labels")
+    assert marker.type("3/4", name="plot") == ""
+    assert results(desk.course, "plots")["typing"].marks["plot"].points == 3
+
+
+def test_next_works_during_a_regrade(marker, desk, monkeypatch):
+    marker.open("regrade")
+    page, here, store, visits = marker.page, marker.page.url, Ledger.store, []
+
+    def visit_then_store(*arguments, **options):
+        assert "rlcourse grade" in marker.type("4")
+        marker.part().get_by_role("button", name="Discard mine").click()
+        for link in ("Next →", "← Prev", "Next to mark"):
+            page.goto(here)
+            expect(page.locator("#problem")).to_contain_text("cannot be marked now")
+            with page.expect_navigation() as visit:
+                page.get_by_role("link", name=link).click()
+            visits.append(visit.value.status)
+        store(*arguments, **options)
+
+    monkeypatch.setattr(Ledger, "store", visit_then_store)
+    desk.run("grade", "--force", "--student", "regrade")
+    assert visits == [200] * 3
+    page.goto(here)
+    assert marker.type("4") == ""
+
+
+def test_marking_with_the_keyboard_alone(marker, desk):
+    marker.open("keys")
+    page, keys, here = marker.page, marker.page.keyboard, marker.page.url
+    keys.press("Control+Shift+F")
+    expect(page.locator("#flag")).to_have_attribute("aria-pressed", "true")
+    keys.type("7\nA line.\nAnother.")
+    with page.expect_navigation():
+        keys.press("Control+Enter")
+    assert marker.stored("keys") == (7, None, "A line.\nAnother.")
+    assert page.url != here and page.locator(".needs_manual_grade").count() > 0
+    expect(marker.row("keys", "gradebook")).to_contain_text("flagged")
+    # From the first submission to the second and back, staying in one box.
+    page.get_by_role("link", name="Submission #").first.click()
+    marker.box(name=TEST).focus()
+    first = page.url
+    for key in ("Control+.", "Control+,"):
+        with page.expect_navigation():
+            keys.press(key)
+        expect(marker.box(name=TEST)).to_be_focused()
+    assert page.url == f"{first}#{TEST}"
+
+
+def test_every_link_works_and_none_leaves_formgrader(marker):
+    page, links = marker.page, set()
+    for visit in (lambda: None, lambda: marker.row("typing"), lambda: marker.open("typing")):
+        visit()
+        links |= set(page.locator("a:not(td.name a)").evaluate_all("all => all.map(a => a.href)"))
+        for left_out in ("live notebook", "Preview", "Release", "Add new", "Manage Students"):
+            assert left_out not in page.content()
+    for link in {link.split("#")[0] for link in links}:
+        reply = page.request.get(link)
+        assert reply.ok and reply.url.startswith(marker.home)
+
+
+def test_no_student_assignment_or_grade_is_overwritten_through_nbgraders_api(marker, address, desk):
+    marks = results(desk.course)["typing"].marks[WRITTEN_ID]
+    before = desk.grades()
+    sent = {"first_name": "Other", "duedate_notimezone": "2020-01-01", "manual_score": 1}
+    for path in (f"student/{STUDENT}", f"assignment/{FIRST}", f"grade/{marks.grade_id}"):
+        reply = marker.page.request.put(
+            f"{marker.home}/api/{path}", data=sent, headers=token(address)
+        )
+        assert reply.status == 404 and "does not use" in reply.json()["error"]
+    assert desk.grades() == before
+
+
+def test_the_server_is_private_and_starts_no_kernel_or_terminal(marker, address):
+    url = urlsplit(address)
+    listening = [
+        connection.laddr.ip
+        for child in psutil.Process().children()
+        for connection in child.net_connections()
+        if connection.status == psutil.CONN_LISTEN and connection.laddr.port == url.port
+    ]
+    assert listening == ["127.0.0.1"]
+    root, asker = f"http://{url.netloc}", marker.page.request
+    for path in ("api/kernels", "api/sessions", "api/terminals"):
+        assert asker.post(f"{root}/{path}", data={}, headers=token(address)).status == 404
+    for path in ("lab", "tree", "api/contents", "files/nbgrader_config.py"):
+        assert asker.get(f"{root}/{path}").status == 404
+    marker.open("typing")
+    marker.page.context.clear_cookies()
+    assert "logged out" in marker.type("2")
+    assert urlsplit(asker.get(marker.page.url).url).path == "/login"
+
+
+def test_a_global_root_does_not_lead_to_another_course(marker, desk, home):
+    assert str(home / "other") in (home / "nbgrader_config.py").read_text()
+    expect(marker.page.get_by_text(str(desk.root))).to_be_visible()
+    expect(marker.row(STUDENT)).to_be_visible()
+
+
+def test_a_broken_configuration_shows_its_cause(marker, desk):
+    marker.open("typing")
+    config = desk.root / "nbgrader_config.py"
+    text = config.read_text()
+    try:
+        config.write_text(text + "oops\n")
+        assert "is broken: NameError" in marker.type("2")
+        marker.part().get_by_role("button", name="Discard mine").click()
+        marker.page.reload()
+        expect(marker.page.get_by_role("alert")).to_contain_text("is broken: NameError")
+    finally:
+        config.write_text(text)
+
+
+def test_in_a_jupyterlab_of_ones_own(tabs, desk, tmp_path):
+    """Stock Formgrader is safe to read, and the extension puts ours in its place."""
+    own, page = ["server", "--allow-root", "--ServerApp.base_url=/user/a/"], tabs[1]
+    with desk.course.gradebook() as book:
+        path = f"formgrader/submissions/{book.find_submission_notebook(FIRST, FIRST, ODD_ID).id}/"
+    with jupyter_server(own, desk.root, tmp_path, program="jupyter") as address:
+        page.goto(address.replace("?", path + "?"))
+        expect(page.locator(".alert-danger")).to_contain_text("stock Formgrader")
+        expect(page.locator("body")).to_contain_text("<script>window.ran = 'script'")
+        expect(page.locator("body")).to_contain_text("Mark scheme")
+        assert page.locator("[onerror]").count() == 0 and page.evaluate("window.ran") is None
+    own.append("--ServerApp.jpserver_extensions=course_admin.plugins.formgrader=True")
+    with jupyter_server(own, desk.root, tmp_path, program="jupyter") as address:
+        marker = Marker(page, address.replace("?", "formgrader/gradebook?"), desk)
+        marker.open(ODD_ID)
+        assert marker.type("6,5") == ""
+    assert marker.stored(ODD_ID)[0] == 6.5
+
+
+def token(address):
+    return {"Authorization": f"token {address.split('token=')[1]}"}

@@ -1,22 +1,34 @@
-"""What only the marker sees."""
+"""Makes the best of stock Formgrader, which someone may open in a JupyterLab of their own."""
 
+import html
 from typing import Any
 
 from nbconvert.preprocessors import Preprocessor
 from nbformat import NotebookNode
 
-from course_admin.grading.graded_notebook import NOTE, _cell, literal_markdown
+from course_admin.grading.graded_notebook import NOTE, literal_markdown, markdown_cell
+
+WARNING = (
+    '<div class="alert alert-danger">This is nbgrader\'s stock Formgrader. It can show old scores, '
+    "and it saves a mark even if the answer or someone else's mark has changed. Mark with "
+    "<code>rlcourse formgrader</code>, or run <code>jupyter server extension enable "
+    "course_admin.plugins.formgrader</code> and restart this server.</div>"
+)
+# nbgrader's template puts these into the page as they are.
+NAMES = ("student", "first_name", "last_name", "notebook_path")
 
 
 class ShowMarkerNotes(Preprocessor):
     """In Formgrader alone, show the mark schemes and which hidden case failed."""
 
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
-        if "submission_id" in resources:  # Only Formgrader's page sets it.
-            for index, cell in reversed(list(enumerate(nb.cells))):
-                if note := cell.metadata.get(NOTE):
-                    shown = _cell(
-                        "markdown", f"**For the marker only**\n\n{literal_markdown(note)}"
-                    )
-                    nb.cells.insert(index + 1, NotebookNode(shown, id=f"note-{index}"))
+        if "submission_id" not in resources:  # Only Formgrader's page sets it.
+            return nb, resources
+        resources.update({key: html.escape(resources[key] or "") for key in NAMES})
+        cells = [markdown_cell(WARNING)]
+        for cell in nb.cells:
+            cells.append(cell)
+            if note := cell.metadata.get(NOTE):
+                cells.append(markdown_cell(f"**For the marker only**\n\n{literal_markdown(note)}"))
+        nb.cells = [NotebookNode(cell, id=f"cell-{number}") for number, cell in enumerate(cells)]
         return nb, resources

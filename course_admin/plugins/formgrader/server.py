@@ -1,17 +1,26 @@
 """Sets up a Jupyter server that opens on nbgrader's Formgrader."""
 
-import os
 import secrets
 
 from jupyter_server.serverapp import ServerApp
 
 from course_admin.course.folder import Course
+from course_admin.plugins.formgrader.extension import add_formgrader
+from course_admin.plugins.formgrader.pages import LeftOut
+
+
+class MarkingServer(ServerApp):
+    """A Jupyter server with its login, and with no kernel, terminal, file browser or extension."""
+
+    default_services = ("auth",)  # type: ignore[assignment]
+
+    def init_server_extensions(self) -> None:
+        self.jpserver_extensions, self.extra_services = {}, []
+        super().init_server_extensions()
 
 
 def formgrader_server(course: Course, port: int | None, *, open_browser: bool) -> ServerApp:
     """A server to `start`. These options outrank a Jupyter configuration that is more open."""
-    os.chdir(course.root)  # Formgrader reads nbgrader_config.py from the working directory.
-    course.gradebook().close()
     options = {
         "IdentityProvider.token": secrets.token_hex(24),
         "ServerApp.ip": "127.0.0.1",
@@ -26,10 +35,11 @@ def formgrader_server(course: Course, port: int | None, *, open_browser: bool) -
     if port:
         options |= {"ServerApp.port": port, "ServerApp.port_retries": 0}
     # In this process, so that the token is on no command line for others to read.
-    server = ServerApp.instance()
+    server = MarkingServer.instance()
     server.initialize([f"--{name}={value}" for name, value in options.items()])
-    # At each click nbgrader misses its exchange folder, for which the LMS stands in.
-    server.log.addFilter(lambda record: "Unwritable directory" not in record.getMessage())
+    add_formgrader(server, course)
+    # Jupyter serves the folder's files whatever its services are, and a student's could be a page.
+    server.web_app.add_handlers(".*$", [(f"{server.base_url}files/.*", LeftOut)])
     return server
 
 

@@ -1,0 +1,109 @@
+"""What Formgrader's boxes and buttons do."""
+
+from asyncio import to_thread
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
+
+from tornado.web import HTTPError, authenticated
+
+from course_admin.course.errors import CourseError
+from course_admin.grading.autograde import grade_class
+from course_admin.grading.hand_marks import Refused, parse_score, write_mark
+from course_admin.grading.records import Entry
+from course_admin.plugins.formgrader.class_list import Submission
+from course_admin.plugins.formgrader.handler import WITHDRAWN, CourseHandler
+from course_admin.plugins.formgrader.marking_page import page_state
+from course_admin.results.feedback import write_feedback
+from course_admin.results.mark_changes import reporting_marks
+from course_admin.results.student_results import Status
+
+
+class SaveMark(CourseHandler):
+    """Takes what was `typed` in one cell's boxes, and what the page had `seen` and `expected`."""
+
+    @authenticated
+    def put(self, submission_id: str, cell: str) -> None:
+        submission, _ = self.find(submission_id)
+        whose = submission.assignment, submission.student
+        result = self.result(*whose)
+        if result.record is None:
+            raise Refused(result.cause or WITHDRAWN)
+        if cell not in result.marks:
+            raise Refused(f"{cell} is no longer part of this assignment")
+        reply: dict[str, Any]
+        try:
+            reply = {"stored": asdict(self._write(submission, cell, result.marks[cell].out_of))}
+            self.gradebook.db.commit()
+        except Refused as refusal:
+            self.gradebook.db.rollback()
+            self.set_status(409)
+            reply = {"error": str(refusal)}
+        assignment = self.course.assignment(submission.assignment)
+        self.finish(reply | page_state(assignment, self.result(*whose)))
+
+    def _write(self, submission: Submission, cell: str, out_of: float) -> Entry:
+        readers: dict[str, Callable[[str], Any]] = {
+            "score": partial(parse_score, out_of=out_of),
+            "extra_credit": parse_score,
+            "comment": str,
+        }
+        try:
+            sent = self.get_json_body()
+            seen, expected, accept = sent["seen"], Entry(**sent["expected"]), sent["accept"]
+            typed = {field: readers[field](text) for field, text in sent["typed"].items()}
+        except (KeyError, TypeError, AttributeError):
+            raise HTTPError(400, "that is not a mark: reload the page") from None
+        stored = write_mark(
+            *(self.gradebook, submission.assignment, submission.student, cell),
+            seen=seen,
+            expected=expected,
+            wanted=replace(expected, **typed),
+            accept=bool(accept),
+        ).entry
+        if stored != replace(stored, **typed):  # The marker typed again what the page showed.
+            raise Refused("someone else has changed this since the page was loaded")
+        return stored
+
+
+class Flag(CourseHandler):
+    @authenticated
+    def post(self, submission_id: str) -> None:
+        submission, _ = self.find(submission_id)
+        row = self.gradebook.find_submission_notebook_by_id(submission.id)
+        row.flagged = not submission.flagged
+        self.gradebook.db.commit()
+        self.finish({"flagged": not submission.flagged})
+
+
+class Autograde(CourseHandler):
+    @authenticated
+    async def post(self, name: str, student: str) -> None:
+        if student not in self.course.students(name):
+            raise CourseError(WITHDRAWN)
+        said: list[str] = []
+        await to_thread(self._grade, name, student, said)  # so that others can go on marking
+        result = self.result(name, student)
+        outcome = ": ".join(filter(None, (student, result.status, result.cause)))
+        if result.status is Status.NOT_GRADED or result.held:
+            raise CourseError(outcome)
+        self.finish({"message": "\n".join([outcome, *said])})
+
+    def _grade(self, name: str, student: str, said: list[str]) -> None:
+        with reporting_marks(self.course, [name], said.append):
+            grade_class(self.course, self.course.assignment(name), [student], force=True)
+
+
+class GenerateFeedback(CourseHandler):
+    @authenticated
+    def post(self, name: str, student: str) -> None:
+        result = self.result(name, student)
+        if result.status in (Status.MISSING, Status.NOT_GRADED):
+            raise CourseError(f"{student}: {result.status}: {result.cause or WITHDRAWN}")
+        if student not in write_feedback(self.course, self.course.assignment(name), [student]):
+            raise CourseError(f"{student} has no graded notebook: run `rlcourse grade`")
+        message = f"The page is in {self.course.folder('feedback', name, student)}."
+        if result.status is Status.NEEDS_MARKING:
+            message += " It has no total, since this work still needs marking."
+        self.finish({"message": message})

@@ -1,0 +1,100 @@
+"""What our handlers share: the course as it is now, and errors that give their cause."""
+
+from base64 import b64encode
+from functools import cache, cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader
+from nbgrader.api import Gradebook
+from nbgrader.server_extensions.formgrader.base import BaseApiHandler
+from nbgrader.server_extensions.formgrader.handlers import template_path
+from sqlalchemy.exc import OperationalError
+from tornado.web import HTTPError
+
+from course_admin.course.errors import CourseError
+from course_admin.course.folder import Course
+from course_admin.plugins.formgrader.class_list import Submission, assignment_of, submissions
+from course_admin.results.student_results import StudentResult, student_results
+from course_admin.results.tables import points_text
+
+TEMPLATES = Path(__file__).with_name("templates")
+WITHDRAWN = "this work is no longer under submitted/"
+
+
+class CourseHandler(BaseApiHandler):
+    """Opens the course and the gradebook anew for each request: commands change both meanwhile."""
+
+    @property
+    def content_security_policy(self) -> str:
+        """Even if escaping failed, no script in a text would run, and nothing would be fetched."""
+        in_nbgraders_frame = f'\n  var base_url = "{self.base_url}";\n  '
+        digest = b64encode(sha256(in_nbgraders_frame.encode()).digest()).decode()
+        return (
+            f"default-src 'self'; script-src 'self' 'sha256-{digest}'; img-src data:; "
+            "style-src 'self' 'unsafe-inline'; frame-ancestors 'self'; base-uri 'none'"
+        )
+
+    @cached_property
+    def course(self) -> Course:
+        return Course.open(self.settings["course_root"])
+
+    @cached_property
+    def gradebook(self) -> Gradebook:
+        return self.course.gradebook()
+
+    def on_finish(self) -> None:
+        if "gradebook" in vars(self):
+            self.gradebook.close()  # which also drops what a refused request had begun
+        super().on_finish()
+
+    def find(self, submission_id: str) -> tuple[Submission, list[Submission]]:
+        """A submission, and all those of its assignment."""
+        if not (assignment := assignment_of(self.gradebook, submission_id)):
+            raise HTTPError(404, "This course has no such submission.")
+        everyone = submissions(self.gradebook, assignment)
+        return next(one for one in everyone if one.id == submission_id), everyone
+
+    def result(self, assignment: str, student: str) -> StudentResult:
+        course = self.course
+        return student_results(course, self.gradebook, course.assignment(assignment), student)[0]
+
+    def show(self, template: str, **values: Any) -> None:
+        self.show_html(_templates().get_template(template).render(values, base_url=self.base_url))
+
+    def show_html(self, page: str) -> None:
+        self.set_header("Cache-Control", "no-store")  # The Back button must not show old marks.
+        self.set_header("Content-Type", "text/html; charset=utf-8")
+        _ = self.xsrf_token  # sets the cookie that a save has to send back
+        self.finish(page)
+
+    def write_error(self, status_code: int, **kwargs: Any) -> None:
+        error = kwargs["exc_info"][1]
+        if isinstance(error, CourseError):
+            self.set_status(409)
+            cause = str(error)
+        elif isinstance(error, OperationalError):
+            cause = f"the gradebook cannot be used just now ({error.orig})"
+        elif status_code == 403:
+            cause = "you are logged out. Open Formgrader's address in another tab, then try again"
+        elif isinstance(error, HTTPError):
+            cause = error.log_message or str(error)
+        else:
+            cause = f"{type(error).__name__}: {error}"
+        if self.request.method == "GET":
+            self.show("problem.html.j2", cause=cause)
+        else:
+            self.finish({"error": cause})
+
+    def log_exception(self, kind: Any, error: Any, traceback: Any) -> None:
+        if not isinstance(error, CourseError):
+            super().log_exception(kind, error, traceback)
+
+
+@cache
+def _templates() -> Environment:
+    """Ours extend nbgrader's. Unlike nbgrader, escape every value."""
+    environment = Environment(loader=FileSystemLoader([TEMPLATES, template_path]), autoescape=True)
+    environment.filters["points"] = points_text
+    return environment

@@ -1,0 +1,109 @@
+"""The pages of Formgrader that this course uses. Each status is the one in `grades.csv`."""
+
+from collections import Counter
+from pathlib import Path
+
+from nbgrader.api import Student
+from tornado.web import HTTPError, authenticated
+
+from course_admin.course.errors import CourseError
+from course_admin.grading.gradebook import records
+from course_admin.grading.hand_marks import read_marks
+from course_admin.plugins.formgrader.class_list import submissions
+from course_admin.plugins.formgrader.handler import CourseHandler
+from course_admin.plugins.formgrader.marking_page import marking_page
+from course_admin.results.people import full_name
+from course_admin.results.student_results import Status, student_results
+
+
+class Assignments(CourseHandler):
+    @authenticated
+    def get(self) -> None:
+        course = self.course
+        # JupyterLab's "Formgrader (local)" asks for the course in the folder that it shows.
+        if Path(self.get_argument("path", str(course.root))).resolve() != course.root:
+            raise CourseError(f"This Formgrader serves {course.root}, and no other folder.")
+        counts: dict[str, Counter[str]] = {name: Counter() for name in course.assignment_names()}
+        broken = {}
+        for name in filter(course.students, counts):
+            try:
+                results = student_results(course, self.gradebook, course.assignment(name))
+                counts[name].update(result.status for result in results)
+            except CourseError as error:
+                broken[name] = str(error)
+        self.show("assignments.html.j2", counts=counts, broken=broken, root=course.root)
+
+
+class Submissions(CourseHandler):
+    """*Manual Grading* hides who is who. *Manage Submissions* has everyone, and the buttons."""
+
+    @authenticated
+    def get(self, page: str, name: str) -> None:
+        book, assignment = self.gradebook, self.course.assignment(name)
+        results = student_results(self.course, book, assignment)
+        if not (managing := page == "manage_submissions"):
+            results = [result for result in results if result.status is not Status.MISSING]
+        everyone = submissions(book, name)
+        waiting = {r.student for r in results if r.record and r.status is not Status.GRADED}
+        self.show(
+            "submissions.html.j2",
+            managing=managing,
+            assignment=assignment,
+            results=results,
+            counts=Counter(result.status for result in results),
+            submissions={one.student: one for one in everyone},
+            first=next((one for one in everyone if one.student in waiting), None),
+            names={student.id: full_name(student) for student in book.students},
+        )
+
+
+class Marking(CourseHandler):
+    @authenticated
+    def get(self, submission_id: str) -> None:
+        submission, everyone = self.find(submission_id)
+        # The marks are read before the notebook. If a regrade falls between the two, the page
+        # holds the older marks, and a save from it is refused.
+        result = self.result(submission.assignment, submission.student)
+        resources = {
+            "base_url": self.base_url,
+            "total": len(everyone),
+            "name": full_name(self.gradebook.db.get(Student, submission.student)),
+        }
+        self.show_html(marking_page(self.course, submission, result, resources))
+
+
+class Navigation(CourseHandler):
+    """Leads to a neighbouring submission, or to the list if there is none."""
+
+    @authenticated
+    def get(self, submission_id: str, direction: str, kind: str) -> None:
+        here, everyone = self.find(submission_id)
+        before, after = everyone[: here.number - 1], everyone[here.number :]
+        ahead, behind = (after, before) if direction == "next" else (before[::-1], after[::-1])
+        if kind == "_unmarked":
+            ahead += behind  # Go round, so that none is left out.
+        wanted = self._students(here.assignment, kind)
+        found = next((one for one in ahead if one.student in wanted), None)
+        page = f"submissions/{found.id}/" if found else f"gradebook/{here.assignment}"
+        self.redirect(f"{self.base_url}/formgrader/{page}")
+
+    def _students(self, assignment: str, kind: str) -> set[str]:
+        students = set(self.course.students(assignment))
+        if not kind:
+            return students
+        graded = {s: r for s, r in records(self.gradebook, assignment).items() if r.fingerprint}
+        students &= graded.keys()
+        if kind == "_incorrect":
+            return {student for student in students if graded[student].failed}
+        marks = read_marks(self.gradebook, assignment)
+        return {s for s in students if any(mark.waiting for mark in marks.get(s, {}).values())}
+
+
+class LeftOut(CourseHandler):
+    """The rest of Formgrader, which would write to the gradebook with none of our checks."""
+
+    @authenticated
+    def get(self) -> None:
+        raise HTTPError(404, "This course does not use that part of Formgrader.")
+
+    post = put = get
