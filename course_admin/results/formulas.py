@@ -34,6 +34,7 @@ def mathml(latex: str, *, display: bool) -> str | None:
         return None
     # The converter numbers the rows of `align`, and takes the `&` of `aligned` for a symbol.
     latex = re.sub(r"(?<=\\begin\{)align(ed)?\}|(?<=\\end\{)align(ed)?\}", "align*}", latex)
+    latex = re.sub(r"\\arg(?![A-Za-z])", r"\\operatorname{arg}", latex)  # It lacks this one.
     try:
         formula = convert_to_element(latex, display="block" if display else "inline")
         for element in formula.iter():  # It writes symbols as character references.

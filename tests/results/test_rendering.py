@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -9,8 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from course_admin.course.folder import Course
 from course_admin.results import rendering
 from course_admin.results.rendering import markdown, pictures
+from helpers import CHECKOUT
 
 Image.new("RGB", (120, 60), "teal").save(_png := io.BytesIO(), "png")
 PNG = base64.b64encode(_png.getvalue()).decode()
@@ -48,6 +51,7 @@ class Page(HTMLParser):
         ("| a | b |\n|---|---|\n| 1 | 2 |", "td"),
         ("```python\nx = 1\n```", "pre"),
         (r"$\frac{1}{n}$", "mfrac"),
+        (r"$\arg\max_a Q(s, a)$", "msub"),
         (r"so $$\sum_s \mathbb{E}[G_t] < \mathbf w^\top x$$ holds", "msup"),
         ("$$\n\\begin{aligned} a &= b \\\\ c &= d \\end{aligned}\n$$", "mtable"),
         ("\\begin{align}\na &= b\n\\end{align}", "mtable"),
@@ -144,3 +148,14 @@ def test_no_text_raises_escapes_or_loses_a_word(text, keep_latex):
     page = Page(markdown(text, keep_latex=keep_latex))
     page.assert_inert()
     assert page.text.count("ж") >= text.count("ж")
+
+
+@pytest.mark.parametrize("path", sorted(CHECKOUT.glob("notebooks/*/*.ipynb")), ids=lambda p: p.stem)
+def test_every_question_and_mark_scheme_of_the_pack_renders(path):
+    assignment = Course.open(CHECKOUT).assignment(path.stem)
+    written = [name for name, stub in assignment.stubs.items() if stub.cell_type == "markdown"]
+    cells = [assignment.question(name) for name in assignment.stubs]
+    texts = [(cell.source, cell.get("attachments")) for cell in cells if cell.cell_type != "code"]
+    for text, attachments in texts + [(assignment.solutions[name], None) for name in written]:
+        shown = Page(markdown(text, attachments)).text
+        assert not re.findall(r"\$.*|\\\w+|As typed|is not here|<\w+.*>", shown)
