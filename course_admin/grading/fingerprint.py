@@ -14,7 +14,7 @@ import course_utils
 from course_admin.course.assignment import Assignment
 from course_utils.checking.outline import Role
 
-GRADING_MODULES = ["answers", "holds", "marking", "submission"]
+GRADING_MODULES = ["answers", "hidden", "holds", "marking", "submission"]
 # All other modules of course_utils count. These only draw, or put a failure into words.
 WORDS_AND_PICTURES = {"__main__", "hand_in", "hints", "fingerprints", "last_cell"}
 WORDS_AND_PICTURES |= {"live_errors", "figures", "grid_plots", "plot_script"}

@@ -6,7 +6,7 @@ afterwards, in other shells and folders, so nothing that a student is shown can 
 
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from joblib import Parallel, delayed
@@ -14,14 +14,14 @@ from joblib import Parallel, delayed
 from course_admin.course.assignment import Assignment
 from course_admin.course.errors import CourseError
 from course_admin.grading.answers import Work
+from course_admin.grading.hidden import HiddenCases
 from course_admin.grading.holds import Holds
 from course_admin.sandbox.pool import Sandbox
 from course_utils.checking import readings
 from course_utils.checking.comparison import Verdict
 from course_utils.checking.limits import OutOfTime
 from course_utils.checking.outline import ReleasedTest, Role
-from course_utils.checking.reader import Attempt, NoShell, Reader
-from course_utils.checking.readings import Kind, Reading, Step
+from course_utils.checking.reader import Attempt, NoShell, Reader, Visible
 from course_utils.checking.runner import Outcome
 
 
@@ -37,7 +37,7 @@ class TestResult:
     @property
     def passed(self) -> bool:
         verdicts = self.visible_verdicts + self.hidden_verdicts
-        return not self.held and all(verdict.passed for verdict in verdicts)
+        return self.follow_through or (not self.held and all(v.passed for v in verdicts))
 
 
 @dataclass
@@ -59,7 +59,9 @@ class Marks:
 
     @property
     def mistakes(self) -> list[str]:
-        verdicts = (v for result in self.tests.values() for v in result.visible_verdicts)
+        """Where follow-through gave the points, the slip was in the earlier answer."""
+        own = [result for result in self.tests.values() if not result.follow_through]
+        verdicts = (verdict for result in own for verdict in result.visible_verdicts)
         return sorted({verdict.mistake for verdict in verdicts if verdict.mistake})
 
 
@@ -108,112 +110,82 @@ class _Marking:
     """The marking of one submission."""
 
     def __init__(self, pool: Sandbox, assignment: Assignment, work: Work, judge: bool) -> None:
-        self.assignment, self.work, self.is_judging = assignment, work, judge
+        self.assignment, self.is_judging = assignment, judge
         self.outline = replace(assignment.outline(), limits=pool.limits.for_notebooks())
         self.cells = work.notebook(self.outline)
-        self.tests = {test.id: test for test in assignment.tests}
-        self.results: dict[str, TestResult] = {}
         files, preload = work.files | assignment.public_files, self._slow_imports()
         self.reader = Reader(self.outline, lambda: pool.runner(files, preload))
+        self.hidden = HiddenCases(assignment, self.reader)
+        self.results: dict[str, TestResult] = {}
 
     def run(self) -> Marks:
         visible = self.reader.visible(self.cells, lambda test, seen: self._judge(test.id, seen))
-        attempts = visible.attempts
-        for test in self.outline.tests:
-            attempt = attempts[test.id]
-            self.results[test.id] = TestResult(attempt.outcome, visible_verdicts=attempt.verdicts)
-        unfinished = {
-            name for name in attempts if not attempts[name].passed and visible.out_of_time
-        }
-        # What has passed so far is not held just because something else used the time up.
+        self._note_visible(visible)
+        # What has passed is not held just because something else used up the time.
         self.reader.seconds_left = max(self.reader.seconds_left, self.outline.limits.cpu_seconds)
-        unfinished |= self._run_hidden({n: a for n, a in attempts.items() if a.passed})
-        for name in unfinished:
-            self.results[name].held = self.reader.out_of_time_cause()
-        self._follow_through()
+        self._run_hidden({name: each for name, each in visible.attempts.items() if each.passed})
+        for answer in self.outline.with_role(Role.ANSWER):
+            self._follow_through([t for t in self.outline.tests if t.answer == answer.name])
         holds = Holds(self.cells, self.reader)
         for test in self.outline.tests:
             result = self.results[test.id]
             if not result.passed and not result.held:
-                result.held = holds.cause(test, attempts[test.id], result.hidden)
+                result.held = holds.cause(test, visible.attempts[test.id], result.hidden)
         self._add_saved_pictures(visible.outcomes)
-        self._point_to_earlier_exercises()
         return Marks(visible.outcomes, self.results, stopped=any(self.reader.stops.values()))
 
-    def _run_hidden(self, passed: dict[str, Attempt]) -> set[str]:
-        """Run each test's hidden cases where its visible ones passed. Return those out of time."""
+    def _note_visible(self, visible: Visible) -> None:
+        failing = [name for name, attempt in visible.attempts.items() if not attempt.passed]
+        for test in self.outline.tests:
+            attempt = visible.attempts[test.id]
+            result = TestResult(attempt.outcome, visible_verdicts=list(attempt.verdicts))
+            self.results[test.id] = result
+            if test.id in failing and visible.out_of_time:
+                result.held = self.reader.out_of_time_cause()
+            if test.id in failing and (advice := self.outline.mend_first(test, failing)):
+                result.visible_verdicts.append(Verdict(advice))
+
+    def _run_hidden(self, passed: dict[str, Attempt]) -> None:
         waiting = set(passed)
-        with suppress(OutOfTime):
-            for reading in {id(a.reading): a.reading for a in passed.values()}.values():
-                places = {a.place for a in passed.values() if a.reading is reading}
-                for step, outcome in self._run(self._with_hidden(reading, places, visible=False)):
-                    result = self.results[step.name]
-                    result.hidden = outcome
-                    result.hidden_verdicts = self._judge(step.name, outcome, hidden=True)
-                    waiting.remove(step.name)
-        return waiting
+        with self._holding_if_out_of_time(waiting):
+            for name, outcome in self.hidden.where_passed(passed):
+                self.results[name].hidden = outcome
+                self.results[name].hidden_verdicts = self._judge(name, outcome, hidden=True)
+                waiting.remove(name)
 
-    def _follow_through(self) -> None:
-        """Try the tagged tests again, with the solution in place of earlier answers that failed."""
-        for answer in self.outline.with_role(Role.ANSWER):
-            own_tests = [test for test in self.outline.tests if test.answer == answer.name]
-            again = [test for test in own_tests if not self.results[test.id].passed]
-            again = [test for test in again if self._failed_above(test)]
-            if not again:
-                continue
-            failed = {test.answer for test in self._failed_above(again[0])}
-            solutions = {name: self.assignment.solutions[name] for name in failed}
-            reading = readings.repaired(self.outline, self.cells, solutions)
-            try:
-                self._try_with_solutions(reading, {test.id for test in again})
-            except OutOfTime:
-                for test in again:
-                    if not self.results[test.id].passed:
-                        self.results[test.id].held = self.reader.out_of_time_cause()
-
-    def _try_with_solutions(self, reading: Reading, names: set[str]) -> None:
-        """Only whether a test passed is kept."""
-        for name in names:  # It may have been the earlier answer that never ended.
-            for source in (self.tests[name].visible, self.tests[name].hidden):
-                self.reader.stops.pop(source, None)
-        places = {
-            at for at, step in enumerate(reading) if step.kind == Kind.TEST and step.name in names
+    def _follow_through(self, tests: list[ReleasedTest]) -> None:
+        """Try one answer's tagged tests again, with the solution for earlier ones that failed."""
+        failed = {name for name, result in self.results.items() if not result.passed}
+        again = [test for test in tests if test.id in failed and failed & set(test.follows)]
+        if not again:
+            return
+        to_replace = {
+            t.answer for t in self.outline.tests if t.id in failed & set(again[0].follows)
         }
-        visible_passed = False
-        for step, outcome in self._run(self._with_hidden(reading, places, visible=True)):
-            is_hidden = step.kind == Kind.HIDDEN
-            passed = all(v.passed for v in self._judge(step.name, outcome, hidden=is_hidden))
-            if is_hidden and passed and visible_passed:
-                self.results[step.name] = TestResult(Outcome(), follow_through=True)
-            visible_passed = passed
-            if all(self.results[name].passed for name in names):
-                return
+        solutions = {name: self.assignment.solutions[name] for name in to_replace}
+        reading = readings.repaired(self.outline, self.cells, solutions)
+        waiting = {test.id for test in again}
+        with self._holding_if_out_of_time(waiting):
+            for name, visible, hidden in self.hidden.with_visible(reading, set(waiting)):
+                verdicts = self._judge(name, visible) + self._judge(name, hidden, hidden=True)
+                if all(verdict.passed for verdict in verdicts):
+                    self.results[name].follow_through, self.results[name].held = True, ""
+                    waiting.discard(name)
+                if not waiting:
+                    break
 
-    def _with_hidden(self, reading: Reading, places: set[int], *, visible: bool) -> Reading:
-        """The reading, with hidden cases after the tests at `places`. These run apart from the
-        student's names, on the given code as it was released."""
-        given = self.outline.with_role(Role.GIVEN, Role.TEST)
-        steps: Reading = []
-        done = 0
-        for place, step in enumerate(reading[: max(places) + 1]):
-            steps.append(step if visible and place in places else readings.without_checks(step))
-            if place in places:
-                needed = given.index(self.outline.cell(step.name)) + 1
-                steps += [Step(cell.source, Kind.APART) for cell in given[done:needed]]
-                steps.append(Step(self.tests[step.name].hidden, Kind.HIDDEN, step.name))
-                done = max(done, needed)
-        return steps
-
-    def _run(self, reading: Reading) -> Iterator[tuple[Step, Outcome]]:
-        """The tests of a reading, with their outcomes. All else that it gives is dropped."""
-        for step, outcome in zip(reading, self.reader.run(reading), strict=True):
-            if step.kind in (Kind.TEST, Kind.HIDDEN):
-                yield step, outcome
+    @contextmanager
+    def _holding_if_out_of_time(self, waiting: set[str]) -> Iterator[None]:
+        try:
+            yield
+        except OutOfTime:
+            for name in waiting:
+                self.results[name].held = self.reader.out_of_time_cause()
 
     def _judge(self, name: str, outcome: Outcome, *, hidden: bool = False) -> list[Verdict]:
         if not self.is_judging:
             return []
-        assignment, test = self.assignment, self.tests[name]
+        assignment, test = self.assignment, self.hidden.tests[name]
         folder = assignment.references / "hidden" if hidden else assignment.references
         checks = test.hidden_checks if hidden else test.visible_checks
         for check in checks:
@@ -223,19 +195,6 @@ class _Marking:
                     f"Run `rlcourse references {assignment.name}`."
                 )
         return [outcome.verdict(check, folder) for check in checks]
-
-    def _failed_above(self, test: ReleasedTest) -> list[ReleasedTest]:
-        above = [other for other in self.outline.tests if other.id in test.follows]
-        return [other for other in above if not self.results[other.id].passed]
-
-    def _point_to_earlier_exercises(self) -> None:
-        """A failure that follow-through did not mend may still have two causes."""
-        failing = {
-            name for name, result in self.results.items() if not _all_pass(result.visible_verdicts)
-        }
-        for test in self.outline.tests:
-            if test.id in failing and (advice := self.outline.mend_first(test, failing)):
-                self.results[test.id].visible_verdicts.append(Verdict(advice))
 
     def _add_saved_pictures(self, outcomes: dict[str, Outcome]) -> None:
         """A plot of an experiment's results cannot be drawn here, yet the marker has to see it."""
@@ -253,7 +212,3 @@ class _Marking:
             "matplotlib" in each.cell.source for each in self.cells if not each.is_untouched
         )
         return self.assignment.modules + ["matplotlib.pyplot"] * plots
-
-
-def _all_pass(verdicts: list[Verdict]) -> bool:
-    return all(verdict.passed for verdict in verdicts)

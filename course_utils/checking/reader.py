@@ -120,6 +120,8 @@ class Reader:
                 if step.kind != Kind.TEST:
                     to_mark -= step.kind == Kind.BY_HAND
                     found.outcomes.setdefault(step.source, outcome)
+                    if cause := failures.behind(outcome.error):
+                        outcome.error = _due_to(cause)
                     names = self.outline.cell(step.name).defines if step.name else []
                     for failure in outcome.failures:
                         failures.add(replace(failure, cell=step.source), names)
@@ -146,12 +148,14 @@ def _attempt(test: ReleasedTest, outcome: Outcome, failures: Failures, judge: Ju
             attempt.obstacle = attempt.obstacle or cause.sentence()
         elif not cause:
             attempt.obstacle = attempt.obstacle or obstacle_in(error)
-        return (
-            f"This needs code further up that did not run.\n{cause.sentence()}" if cause else error
-        )
+        return _due_to(cause) if cause else error
 
     for check in outcome.checks.values():
         check.problem = traced(check.problem)
     outcome.error = traced(outcome.error)
     attempt.verdicts = judge(test, outcome)
     return attempt
+
+
+def _due_to(cause: Failure) -> str:
+    return f"This needs code further up that did not run.\n{cause.sentence()}"

@@ -85,6 +85,7 @@ class Shell:
         with tempfile.TemporaryDirectory() as unused:
             self.ipython = InteractiveShell.instance(config=config, ipython_dir=unused)
         self.names: dict[str, Any] = self.ipython.user_ns
+        self.names.pop("_", None)  # `_execute` keeps the last value among the builtins.
         self.given_names: set[str] = set()
         self.parsed: dict[str, Parsed] = {}
         self.is_testing = False

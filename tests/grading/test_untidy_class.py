@@ -13,6 +13,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 from course_admin.authoring.mistakes import known_mistakes
 from course_admin.authoring.synthetic import WRITTEN, filled_in
 from course_admin.results.student_results import Status
+from edits import insert_before, message_method, strip_ids, strip_metadata
 from helpers import (
     FIRST,
     cell,
@@ -42,22 +43,6 @@ def case(*, loses=(), cause="", start="right"):
     return register
 
 
-def insert_before(nb, name, *sources):
-    at = nb.cells.index(cell(nb, name))
-    nb.cells[at:at] = [new_code_cell(source) for source in sources]
-
-
-def strip_metadata(nb):
-    for each in nb.cells:
-        each.metadata = {}
-
-
-def strip_ids(nb):
-    nb.nbformat_minor = 2
-    for each in nb.cells:
-        del each["id"]
-
-
 def strip_markers(nb):
     for each in nb.cells:
         each.source = re.sub(r"(?m)^# Answer.*\n", "", each.source)
@@ -66,10 +51,6 @@ def strip_markers(nb):
 def in_message(code):
     """An edit that runs `code` inside `agent_message`, on which two tests depend."""
     return lambda nb, _: replace_in(nb, "agent_message", "return np", f"{code}\n        return np")
-
-
-def message_method(nb):
-    return re.search(r"(?ms)^def .*?(?=^\S|\Z)", cell(nb, "agent_message").source)[0]
 
 
 def write(folder, data, name=f"{FIRST}.ipynb"):
