@@ -1,6 +1,5 @@
 """`rlcourse grade`, confinement on, beside stock nbgrader on a notebook written the usual way."""
 
-import copy
 import shutil
 from collections.abc import Iterator
 from itertools import cycle
@@ -17,38 +16,35 @@ from course_admin.course.folder import Course
 from course_admin.results.student_results import student_results
 
 SMALL, LARGE = 30, 300
+SCRATCH = "x = np.arange({number} + 1)\nprint(x.mean())"
+PLOT = "import matplotlib.pyplot as plt\nplt.plot(np.arange({number}))\nplt.show()"
+ENDLESS = "steps = {number}\nwhile steps >= 0:\n    steps += 1"
+USUAL = [SCRATCH]
+UNRULY = [SCRATCH, PLOT, ENDLESS] + [SCRATCH] * 7
 
 
 def rows() -> Iterator[Row]:
     with new_course() as course:
-        usual = usual_notebook(course.assignment(FIRST))
-        cut = copy.deepcopy(usual)
-        cut.cells = [cell for cell in cut.cells if not has_tag(cell, "experiment")]
-        a = _stock(course, course.root.with_name("a"), usual, 1).seconds
-        yield "(a) stock nbgrader, the usual notebook, 1 submission", f"{a:.1f} s"
-        b = _stock(course, course.root.with_name("b"), cut, SMALL).seconds / SMALL
-        yield f"(b) the same without its experiment, {SMALL} submissions", f"{b:.2f} s each"
-
         command(course.root, "rlcourse", "release")
-        small = _ours(course, FIRST, SMALL, "rlcourse", "grade")
-        c = small.seconds / SMALL
-        yield f"(c) rlcourse grade, {SMALL} submissions", f"{small}: {c:.2f} s each"
-        yield "(a)/(c) and (b)/(c)", f"{a / c:.0f}x and {b / c:.1f}x"
-        large = _ours(course, FIRST, LARGE, "rlcourse", "grade")
-        yield f"rlcourse grade, {LARGE}", f"{large} ({large.seconds / small.seconds:.1f}x as long)"
-        yield (
-            "the same again, nothing changed",
-            str(command(course.root, "rlcourse", "grade", FIRST)),
-        )
-        yield (
-            f"nbgrader autograde, {SMALL}",
-            str(_ours(course, FIRST, SMALL, "nbgrader", "autograde")),
-        )
-        for name in sorted(set(course.assignment_names()) - {FIRST}):
-            yield (
-                f"rlcourse grade {name}, {SMALL}",
-                str(_ours(course, name, SMALL, "rlcourse", "grade")),
-            )
+        usual = usual_notebook(course.assignment(FIRST))
+        usual.cells = [cell for cell in usual.cells if not has_tag(cell, "experiment")]
+        stock = _stock(course, course.root.with_name("stock"), usual, SMALL).seconds / SMALL
+        yield f"stock nbgrader, a notebook with no experiment, {SMALL}", f"{stock:.2f} s each"
+        for words in (["rlcourse", "grade"], ["nbgrader", "autograde"]):
+            for size in (SMALL, LARGE):
+                cost = _ours(course, FIRST, size, USUAL, *words)
+                each = cost.seconds / size
+                yield (
+                    f"{' '.join(words)}, {size}",
+                    f"{cost}: {each:.3f} s each, {stock / each:.1f}x",
+                )
+        again = command(course.root, "rlcourse", "grade", FIRST)
+        yield f"rlcourse grade, {LARGE}, nothing changed", str(again)
+        for name in course.assignment_names():
+            cost = _ours(course, name, 100, USUAL, "rlcourse", "grade")
+            yield f"rlcourse grade {name}, 100", str(cost)
+        unruly = _ours(course, FIRST, 100, UNRULY, "rlcourse", "grade")
+        yield "100, of which a tenth plot and a tenth loop for ever", str(unruly)
 
 
 def _stock(course: Course, folder: Path, notebook: nbformat.NotebookNode, size: int) -> Cost:
@@ -65,8 +61,11 @@ def _stock(course: Course, folder: Path, notebook: nbformat.NotebookNode, size: 
     return cost
 
 
-def _ours(course: Course, name: str, size: int, *words: str) -> Cost:
-    """Two students in three are right, and the third makes a known mistake. All are new work."""
+def _ours(course: Course, name: str, size: int, extras: list[str], *words: str) -> Cost:
+    """Two students in three are right, and the third makes a known mistake. All are new work.
+
+    Each has one of `extras` as a cell in the middle of the notebook.
+    """
     assignment = course.assignment(name)
     for folder in course.folder("submitted").glob(f"*/{name}"):
         shutil.rmtree(folder)
@@ -75,9 +74,12 @@ def _ours(course: Course, name: str, size: int, *words: str) -> Cost:
     for number in range(size):
         mistake = None if number % 3 else next(mistakes)
         answers = mistake.answers if mistake else assignment.solutions
-        student = f"{words[0]}_{size}_{number:03}"
+        student = f"{words[0]}_{size}_{len(extras)}_{number:03}"
         own = {key: f"{code}\n# {student}" for key, code in answers.items()}
-        hand_in(course, name, student, filled_in(assignment, own))
+        notebook = filled_in(assignment, own)
+        extra = extras[number % len(extras)].format(number=number)
+        notebook.cells.insert(len(notebook.cells) // 2, nbformat.v4.new_code_cell(extra))
+        hand_in(course, name, student, notebook)
         expected[student] = [mistake.name] if mistake else []
     cost = command(course.root, *words, name)
     full = assignment.autograded_points
