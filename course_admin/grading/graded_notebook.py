@@ -151,6 +151,3 @@ def _test(cell: NotebookNode, result: TestResult, is_question: bool) -> dict[str
     else:
         outputs = _streams(result.visible.printed, f"{visible}\n{ending}".strip())
     return {**cell, "metadata": metadata, "outputs": outputs}
-
-
-_cell = lambda _, source: markdown_cell(source)  # noqa: E731
