@@ -42,7 +42,8 @@ HONOURED = """
     CourseDirectory.max_*_size
     GenerateAssignment.exporter_class Autograde.exporter_class GenerateFeedback.exporter_class
     *.permissions Autograde.create_student
-    ClearSolutions.*_stub ClearSolutions.*_delimeter ClearHiddenTests.*_delimeter LockCells.lock_*
+    ClearSolutions.*_stub ClearSolutions.*_delimeter ClearHiddenTests.*_delimeter
+    ClearMarkScheme.*_delimeter LockCells.lock_*
     AssignLatePenalties.plugin_class LateSubmissionPlugin.penalty_method
     Exporter.default_preprocessors
 """

@@ -82,6 +82,7 @@ def test_of_all_the_preprocessors_and_converters_settings_only_these_pass():
         *("exporter_class", "permissions", "create_student", "plugin_class"),
         *("code_stub", "text_stub", "begin_solution_delimeter", "end_solution_delimeter"),
         *("begin_test_delimeter", "end_test_delimeter"),
+        *("begin_mark_scheme_delimeter", "end_mark_scheme_delimeter"),
         *("lock_all_cells", "lock_grade_cells", "lock_readonly_cells", "lock_solution_cells"),
     }
 
