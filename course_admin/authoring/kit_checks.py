@@ -1,18 +1,27 @@
 """What `release` makes sure of in a kit that it has built: it is whole, and leaks nothing."""
 
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
 from html import unescape
+from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from markdown_it import MarkdownIt
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 
 from course_admin.authoring.leaks import NOT_SECRET, find_leaks
 from course_admin.course.assignment import Assignment
 from course_admin.course.errors import CourseError
+from course_admin.course.own_files import REQUIREMENTS
 
 HOW_TO_SHIP = "A file ships if it is beside the notebook, and the notebook spells out its path."
+# One that is indented may be optional.
+PLAIN_IMPORT = re.compile(r"^(?:import|from(?= +[\w.]+ +import\b)) +(\w+)", re.MULTILINE)
 IMAGE = re.compile(r"""<img\b[^>]*?\ssrc\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.IGNORECASE)
 
 
@@ -41,6 +50,56 @@ def require_pictures(assignment: Assignment, kit: Path) -> None:
                     f"{assignment.name}, cell {cell.id}: the picture {unquote(address)} is not "
                     f"in the kit. {HOW_TO_SHIP}"
                 )
+
+
+def require_packages(assignment: Assignment, kit: Path) -> None:
+    """A package that the author happens to have installed, and does not list, stops a student."""
+    installed = _with_their_needs(_listed(assignment, kit))
+    code = [cell.source for cell in assignment.released.cells if cell.cell_type == "code"]
+    modules = [path for path in assignment.own_files.values() if path.suffix == ".py"]
+    code += [path.read_text("utf-8-sig", errors="replace") for path in modules]
+    imported = {module for text in code for module in PLAIN_IMPORT.findall(text)}
+    own = {path.stem for path in kit.iterdir()}
+    for module in sorted(imported - own - sys.stdlib_module_names - installed):
+        packages = metadata.packages_distributions().get(module, [module])
+        if not installed.intersection(map(canonicalize_name, packages)):
+            raise CourseError(
+                f"{assignment.name} imports {module}, which students would not have. Add "
+                f"{packages[0]} to {assignment.path.with_name(REQUIREMENTS)}."
+            )
+
+
+def _listed(assignment: Assignment, kit: Path) -> Iterator[Requirement]:
+    for line in (kit / REQUIREMENTS).read_text(encoding="utf-8").splitlines():
+        wanted = re.sub(r"(^|\s)(#|--).*", "", line)  # without a comment or pip's options
+        try:
+            if wanted.strip():
+                yield Requirement(wanted)
+        except InvalidRequirement:
+            raise CourseError(
+                f"{assignment.path.with_name(REQUIREMENTS)}: {line!r} does not name a package, "
+                "as `gymnasium>=1.0` and `name @ URL` do."
+            ) from None
+
+
+def _with_their_needs(listed: Iterable[Requirement]) -> set[str]:
+    """The names of the packages that installing these brings."""
+    waiting, seen = list(listed), set()
+    while waiting:
+        package = waiting.pop()
+        for extra in ("", *package.extras):
+            if (key := (canonicalize_name(package.name), extra)) not in seen:
+                seen.add(key)
+                waiting += _needs(*key)
+    return {name for name, _ in seen}
+
+
+@cache
+def _needs(package: str, extra: str) -> list[Requirement]:
+    with suppress(metadata.PackageNotFoundError):
+        needs = map(Requirement, metadata.requires(package) or [])
+        return [need for need in needs if not need.marker or need.marker.evaluate({"extra": extra})]
+    return []
 
 
 def _pictures(markdown: str) -> Iterator[str]:

@@ -61,7 +61,7 @@ class Kit:
             if path.suffix == ".ipynb":
                 self._add_notebook(place, nbformat.read(path, as_version=4))
             else:
-                self._add(place, _text_of(path), is_code=path.suffix == ".py")
+                self.add(place, _text_of(path), is_code=path.suffix == ".py")
 
     def leak_of(self, secret: Secret) -> Leak | None:
         for passage in _passages(secret.lines):
@@ -74,11 +74,11 @@ class Kit:
 
     def _add_notebook(self, place: str, notebook: nbformat.NotebookNode) -> None:
         for cell in notebook.cells:
-            self._add(f"cell {cell.id}", cell.pop("source"), is_code=cell.cell_type == "code")
+            self.add(f"cell {cell.id}", cell.pop("source"), is_code=cell.cell_type == "code")
             cell.pop("attachments", None)
-        self._add(f"the metadata of {place}", _unescaped(str(notebook)), is_code=False)
+        self.add(f"the metadata of {place}", _unescaped(str(notebook)), is_code=False)
 
-    def _add(self, place: str, text: str, *, is_code: bool) -> None:
+    def add(self, place: str, text: str, *, is_code: bool) -> None:
         self.text[place] = _words(text)
         if is_code:
             self.code[place] = _words(_without_remarks(text))

@@ -7,15 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import nbformat
-from charset_normalizer import from_path
+from joblib import Parallel, delayed
 from nbgrader.preprocessors import ComputeChecksums, LockCells
 
 import course_utils
-from course_admin.authoring.kit_checks import require_no_leak, require_pictures
+from course_admin.authoring.kit_checks import require_no_leak, require_packages, require_pictures
+from course_admin.authoring.kit_run import require_solution_runs
 from course_admin.course.assignment import Assignment
 from course_admin.course.folder import Course
 from course_admin.course.nbgrader_settings import apply_permissions
-from course_admin.course.own_files import REQUIREMENTS, candidates
+from course_admin.course.own_files import REQUIREMENTS, candidates, own_requirements
 from course_admin.course.temporary import temporary_folder
 from course_admin.grading import gradebook
 from course_admin.grading.answers import Work
@@ -29,17 +30,15 @@ KIT_FILES = Path(__file__).parent / "kit_files"
 def release(
     course: Course, assignments: Sequence[Assignment], *, record: bool = True
 ) -> list[Path]:
-    """Make the kits and their zips, and return the zips. Nothing changes until all are built."""
+    """Make the kits and their zips, and return the zips. Nothing changes until all are checked."""
     with Sandbox(course, trusted=True) as pool:
         for assignment in assignments:
             require_full_marks(assignment, mark(pool, assignment, Work.of(assignment.solutions)))
     zips = []
     with course.temporary_folder(in_course=True) as staging:
-        for assignment in assignments:
-            build_kit(assignment, staging / assignment.name)
-            require_no_leak(assignment, staging / assignment.name)
-            require_pictures(assignment, staging / assignment.name)
-            shutil.make_archive(str(staging / assignment.name), "zip", staging, assignment.name)
+        built = {assignment: _build_and_zip(assignment, staging) for assignment in assignments}
+        runs = (delayed(require_solution_runs)(course, *each) for each in built.items())
+        Parallel(course.settings.jobs, backend="threading")(runs)
         if record:
             with course.gradebook() as book:
                 for assignment in assignments:
@@ -55,6 +54,14 @@ def release(
             shutil.move(staging / zips[-1].name, zips[-1])
             apply_permissions(course, "release", assignment.name)
     return zips
+
+
+def _build_and_zip(assignment: Assignment, folder: Path) -> Path:
+    kit = folder / assignment.name
+    build_kit(assignment, kit)
+    for check in (require_no_leak, require_pictures, require_packages):
+        check(assignment, kit)
+    return Path(shutil.make_archive(str(kit), "zip", folder, kit.name))
 
 
 def build_kit(assignment: Assignment, folder: Path) -> None:
@@ -118,7 +125,5 @@ def _kit_text(file: str, assignment: str) -> str:
 def _requirements(assignment: Assignment) -> str:
     """What every kit needs, then what this one does. pip honours two lines for one package."""
     lines = _kit_text(REQUIREMENTS, assignment.name).splitlines()
-    if (own := assignment.path.with_name(REQUIREMENTS)).is_file():
-        text = from_path(own, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-        lines += str(text or "").splitlines()
-    return "".join(f"{line}\n" for line in dict.fromkeys(map(str.strip, lines)) if line)
+    lines += own_requirements(assignment.path.parent)
+    return "".join(f"{line}\n" for line in dict.fromkeys(lines))

@@ -10,6 +10,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from urllib.parse import unquote
 
+from charset_normalizer import from_path
 from nbformat import NotebookNode
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
@@ -36,6 +37,14 @@ def own_files(
         modules = [folder / name for name in named if name.suffix == ".py"]
         text = "\n".join(path.read_text("utf-8-sig", errors="replace") for path in modules)
     return dict(sorted(shipped.items()))
+
+
+def own_requirements(folder: Path) -> list[str]:
+    """The lines of the `requirements.txt` in `folder`, if there is one."""
+    if not (path := folder / REQUIREMENTS).is_file():
+        return []
+    text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    return [line.strip() for line in str(text or "").splitlines() if line.strip()]
 
 
 def candidates(folder: Path, config: Config) -> list[Path]:

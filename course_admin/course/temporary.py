@@ -5,7 +5,7 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -19,13 +19,12 @@ def temporary_folder(parent: Path) -> Iterator[Path]:
     clear_abandoned(parent)
     folder = parent.resolve() / f"{PREFIX}{secrets.token_hex(6)}"
     lock = folder.with_suffix(".lock")
-    with FileLock(lock):
-        try:
-            folder.mkdir(mode=stat.S_IRWXU)
-            yield folder
-        finally:
-            _remove(folder)
-    lock.unlink(missing_ok=True)
+    with ExitStack() as afterwards:  # in the opposite order
+        afterwards.callback(lock.unlink, missing_ok=True)
+        afterwards.enter_context(FileLock(lock))
+        afterwards.callback(_remove, folder)
+        folder.mkdir(mode=stat.S_IRWXU)
+        yield folder
 
 
 def system_folder() -> Path:

@@ -8,12 +8,12 @@ import zipfile
 import nbformat
 import pytest
 import yaml
+from environments import BARE, new_environment
 
 from course_admin.authoring.synthetic import filled_in, hand_in
 from course_admin.sandbox import confinement
 from helpers import ASSIGNMENTS, CHECKOUT, FIRST, cell, new_course, results, rlcourse, run
 
-BARE = {key: value for key, value in os.environ.items() if key not in ("PYTHONPATH", "VIRTUAL_ENV")}
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
 
 
@@ -43,12 +43,6 @@ def test_course_utils_imports_nothing_of_the_instructors():
     )
 
 
-def new_environment(folder, *packages):
-    run(folder.parent, "python", "-m", "venv", folder)
-    run(folder.parent, folder / "bin/pip", "install", "--quiet", *packages, env=BARE)
-    return folder / "bin"
-
-
 @pytest.mark.install
 def test_from_a_git_url_the_demo_runs(tmp_path):
     scripts = new_environment(tmp_path / "venv", f"git+{CHECKOUT.as_uri()}")
@@ -58,7 +52,7 @@ def test_from_a_git_url_the_demo_runs(tmp_path):
 
 @pytest.mark.install
 def test_from_a_wheel_in_the_course_folder_the_demo_runs_and_solutions_stay_private(tmp_path):
-    run(CHECKOUT, "python", "-m", "build", "--outdir", tmp_path)
+    run(CHECKOUT, "uv", "build", "--out-dir", tmp_path)
     course = new_course(tmp_path / "course")
     scripts = new_environment(course.root / ".venv", *tmp_path.glob("*.whl"))
     assert "student_01   92" in run(tmp_path, scripts / "rlcourse", "demo", env=BARE)
