@@ -15,7 +15,7 @@ from traitlets.config import Config
 
 from course_admin.course.cells import grade_id, has_tag, points
 from course_admin.course.errors import CourseError
-from course_admin.course.own_files import own_files
+from course_admin.course.own_files import own_files, own_requirements
 from course_admin.course.settings import Grading
 from course_admin.course.stripping import released_notebook
 from course_admin.course.validation import validate
@@ -143,8 +143,7 @@ class Assignment:
     @cached_property
     def modules(self) -> list[str]:
         """What the packages in the assignment's own requirements.txt are imported as."""
-        path = self.path.with_name("requirements.txt")
-        text = path.read_text(encoding="utf-8-sig") if path.is_file() else ""
+        text = "\n".join(own_requirements(self.path.parent))
         wanted = {_plain(name) for name in re.findall(r"(?m)^\s*(\w[\w.-]*)", text)}
         installed = packages_distributions() if wanted else {}
         return sorted(m for m, packages in installed.items() if wanted & set(map(_plain, packages)))

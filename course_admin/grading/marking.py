@@ -65,10 +65,20 @@ class Marks:
         return sorted({verdict.mistake for verdict in verdicts if verdict.mistake})
 
 
-def mark(pool: Sandbox, assignment: Assignment, work: Work, *, judge: bool = True) -> Marks:
-    """Without `judge`, only collect the values of every check, as references are made."""
+def mark(
+    pool: Sandbox,
+    assignment: Assignment,
+    work: Work,
+    *,
+    judge: bool = True,
+    visible_only: bool = False,
+) -> Marks:
+    """Without `judge`, only collect the values of every check, as references are made.
+
+    With `visible_only`, nothing in the result depends on a hidden case or on a solution.
+    """
     try:
-        return _Marking(pool, assignment, work, judge).run()
+        return _Marking(pool, assignment, work, judge).run(visible_only)
     except NoShell as error:
         raise CourseError(str(error)) from None
 
@@ -118,14 +128,11 @@ class _Marking:
         self.hidden = HiddenCases(assignment, self.reader)
         self.results: dict[str, TestResult] = {}
 
-    def run(self) -> Marks:
+    def run(self, visible_only: bool) -> Marks:
         visible = self.reader.visible(self.cells, lambda test, seen: self._judge(test.id, seen))
         self._note_visible(visible)
-        # What has passed is not held just because something else used up the time.
-        self.reader.seconds_left = max(self.reader.seconds_left, self.outline.limits.cpu_seconds)
-        self._run_hidden({name: each for name, each in visible.attempts.items() if each.passed})
-        for answer in self.outline.with_role(Role.ANSWER):
-            self._follow_through([t for t in self.outline.tests if t.answer == answer.name])
+        if not visible_only:
+            self._run_privately(visible)
         holds = Holds(self.cells, self.reader)
         for test in self.outline.tests:
             result = self.results[test.id]
@@ -144,6 +151,13 @@ class _Marking:
                 result.held = self.reader.out_of_time_cause()
             if test.id in failing and (advice := self.outline.mend_first(test, failing)):
                 result.visible_verdicts.append(Verdict(advice))
+
+    def _run_privately(self, visible: Visible) -> None:
+        # What has passed is not held just because something else used up the time.
+        self.reader.seconds_left = max(self.reader.seconds_left, self.outline.limits.cpu_seconds)
+        self._run_hidden({name: each for name, each in visible.attempts.items() if each.passed})
+        for answer in self.outline.with_role(Role.ANSWER):
+            self._follow_through([t for t in self.outline.tests if t.answer == answer.name])
 
     def _run_hidden(self, passed: dict[str, Attempt]) -> None:
         waiting = set(passed)
