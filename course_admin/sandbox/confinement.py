@@ -4,6 +4,7 @@ Linux does that with Landlock and seccomp, and macOS with Seatbelt. docs/securit
 covered. Each system's module is imported where it is used, as no other system can load it.
 """
 
+import os
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,7 @@ SYSTEM = [
     *("/System/Library", "/Library/Fonts", "/private/var/db/timezone", "/etc/apache2/mime.types"),
     *("/opt/homebrew/Cellar", "/opt/homebrew/opt", "/opt/homebrew/lib"),
 ]
+NOBODY = 65534  # the id of that user, and of its group
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Tools:
     landlock: int = 0  # the version (ABI) of Landlock, or 0 for none
     seccomp: bool = False
     seatbelt: bool = False
+    nobody: bool = False  # Become the user with no rights, which only root can.
 
 
 @cache
@@ -50,14 +53,15 @@ def available() -> Tools:
     return Tools(landlock, seccomp)
 
 
-def why_unavailable() -> str:
+def why_unavailable(tools: Tools | None = None) -> str:
     """What this machine lacks, or "" if students' code can be confined on it."""
-    tools = available()
-    if tools.seatbelt or (tools.landlock and tools.seccomp):
+    tools = tools or available()
+    guards_files = tools.landlock or tools.nobody
+    if tools.seatbelt or (guards_files and tools.seccomp):
         return ""
     if sys.platform != "linux":
         return "it needs Linux (WSL2 will do) or macOS"
-    if not tools.landlock:
+    if not guards_files:
         return "it needs Linux 5.13 or later, with Landlock switched on"
     return "it needs the system library libseccomp"
 
@@ -99,9 +103,8 @@ def _without(path: Path, hidden: set[Path]) -> Iterator[Path]:
             yield from _without(entry, hidden)
 
 
-def prepare(readable: list[str], tools: Tools | None = None) -> None:
+def prepare(readable: list[str], tools: Tools) -> None:
     """Do once, before forking, the part of `confine` that is the same for every fork."""
-    tools = tools or available()
     if tools.landlock:
         from course_admin.sandbox import landlock
 
@@ -112,9 +115,11 @@ def prepare(readable: list[str], tools: Tools | None = None) -> None:
         seccomp.common_filter(tools.landlock)
 
 
-def confine(scratch: Path, readable: list[str], tools: Tools | None = None) -> None:
+def confine(scratch: Path, readable: list[str], tools: Tools) -> None:
     """Confine this process and all that it starts, for good. Call it before starting a thread."""
-    tools = tools or available()
+    prepare(readable, tools)  # While our own modules can still be read.
+    if tools.nobody:
+        _become_nobody(scratch)
     if tools.seatbelt:
         from course_admin.sandbox import seatbelt
 
@@ -123,10 +128,18 @@ def confine(scratch: Path, readable: list[str], tools: Tools | None = None) -> N
         from course_admin.sandbox import seccomp
 
         seccomp.restrict(tools.landlock)
-    if tools.landlock:  # Last, as nothing of ours can be imported after it.
+    if tools.landlock:
         from course_admin.sandbox import landlock
 
         landlock.restrict(scratch, tuple(readable), _searched_folders(), tools.landlock)
+
+
+def _become_nobody(scratch: Path) -> None:
+    for path in (scratch, *scratch.rglob("*")):
+        os.chown(path, NOBODY, NOBODY, follow_symlinks=False)
+    os.setgroups([])
+    os.setgid(NOBODY)
+    os.setuid(NOBODY)
 
 
 @cache

@@ -23,7 +23,7 @@ from typing import Any, NoReturn
 
 import psutil
 
-from course_admin.sandbox import confinement
+from course_admin.sandbox.confinement import Tools, confine, prepare
 from course_utils.checking.shell import Shell, take_standard_streams
 
 PR_SET_CHILD_SUBREAPER = 36
@@ -62,7 +62,7 @@ def become_shell(shell: Shell, request: dict[str, Any], reading: int, writing: i
         os.environ.update(HOME=scratch, TMPDIR=scratch)
         tempfile.tempdir = scratch
         if request["readable"] is not None:
-            confinement.confine(Path(scratch), request["readable"])
+            confine(Path(scratch), request["readable"], Tools(**request["tools"]))
         shell.serve(reading, writing, request["limits"])
     except BaseException as error:
         os.write(writing, json.dumps({"no_start": repr(error)}).encode() + b"\n")
@@ -76,7 +76,7 @@ def _prepare(request: dict[str, Any]) -> None:
         with suppress(Exception):  # The notebook's own import will say what is wrong.
             importlib.import_module(name)
     if request["readable"] is not None:
-        confinement.prepare(request["readable"])
+        prepare(request["readable"], Tools(**request["tools"]))
     gc.freeze()
 
 

@@ -18,7 +18,9 @@ import psutil
 
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
-from course_admin.sandbox import confinement
+from course_admin.course.new_course import CONFIG
+from course_admin.sandbox import confinement, probe
+from course_admin.sandbox.confinement import Tools
 from course_utils.checking.runner import ENVIRONMENT, Runner, copy_files
 
 CAN_FORK = sys.platform == "linux"
@@ -44,6 +46,7 @@ class FreshRunner(Runner):
         self.request: dict[str, Any] = {
             "scratch": str(scratch),
             "readable": pool.readable,
+            "tools": asdict(pool.tools),
             "limits": asdict(self.limits),
             "preload": list(preload),
         }
@@ -86,14 +89,13 @@ class ForkedRunner(FreshRunner):
 class Sandbox:
     """Makes shells, for any number of threads. `trusted` code is the course's own."""
 
-    def __init__(self, course: Course, *, trusted: bool = False) -> None:
-        self.limits = course.settings
-        lacking = confinement.why_unavailable()
-        if lacking and not (trusted or self.limits.allow_unconfined):
-            raise CourseError(
-                f"Students' code cannot be confined here: {lacking}. To run it with all of your "
-                "own rights, set `c.Grading.allow_unconfined = True` in nbgrader_config.py."
-            )
+    def __init__(
+        self, course: Course, *, trusted: bool = False, tools: Tools | None = None
+    ) -> None:
+        self.limits, self.tools = course.settings, tools or confinement.available()
+        self.may_be_unconfined = trusted or self.limits.allow_unconfined
+        if lacking := confinement.why_unavailable(self.tools):
+            self._refuse(lacking)
         steps = ("source", "submitted", "autograded", "feedback", "release")
         private = [course.root, course.root / "correct_npy", *map(course.folder, steps)]
         private += [Path(tempfile.gettempdir()), Path(course.gradebook_url.database or course.root)]
@@ -103,11 +105,14 @@ class Sandbox:
         self.launchers: list[Launcher] = []
         self.shared: dict[frozenset[tuple[Path, Path]], Path] = {}
         self.closed, self.lock = False, threading.Lock()
+        self.is_proven, self.proving = False, threading.Lock()
         self.to_close = ExitStack()
 
     def __enter__(self) -> Self:
         self.folder = self.to_close.enter_context(self.course.temporary_folder())
         (self.folder / "shared").mkdir()
+        if self.tools.nobody:
+            self.folder.chmod(0o711)  # That user may pass through it, but not list it.
         if self.readable is not None:
             self.readable.append(str((self.folder / "shared").resolve()))
         return self
@@ -128,6 +133,30 @@ class Sandbox:
 
         `preload` names modules that it is likely to import.
         """
+        with self.proving:
+            if self.readable is not None and not self.is_proven:
+                self._prove()
+        return self._runner(contents, preload)
+
+    def _prove(self) -> None:
+        try:
+            escapes = probe.escapes(self._runner({}, ()), self.folder, self.course.root / CONFIG)
+            if escapes:
+                self._refuse(f"in a trial it could still {', '.join(escapes)}")
+        except probe.Unworkable as error:
+            self._refuse(f"in a trial honest code did not run ({error})")
+            print(f"Not confined, as honest code did not run that way: {error}", file=sys.stderr)
+            self.readable = None
+        self.is_proven = True
+
+    def _refuse(self, cause: str) -> None:
+        if not self.may_be_unconfined:
+            raise CourseError(
+                f"Students' code cannot be confined here: {cause}. To run it with all of your "
+                "own rights, set `c.Grading.allow_unconfined = True` in nbgrader_config.py."
+            )
+
+    def _runner(self, contents: dict[Path, Path], preload: Sequence[str]) -> Runner:
         scratch = Path(tempfile.mkdtemp(dir=self.folder)).resolve()
         own = {name: path for name, path in contents.items() if name.parts[0] != REFERENCES}
         if self.readable is None or len(own) == len(contents):

@@ -13,7 +13,7 @@ TRUNCATION_ABI, SIGNAL_ABI = 3, 6  # the first versions of Landlock that cover t
 
 # Ways to other programs, to the instructor's keys, and round this filter.
 REFUSED_CALLS = [
-    *("connect", "io_uring_setup", "open_by_handle_at"),
+    *("socket", "connect", "io_uring_setup", "open_by_handle_at"),
     *("add_key", "keyctl", "request_key"),
     *("mq_open", "msgget", "msgrcv", "msgsnd", "semget", "shmat", "shmget"),
 ]
@@ -48,7 +48,6 @@ def common_filter(landlock_abi: int) -> SyscallFilter:
     calls = SyscallFilter(ALLOW)
     for name in REFUSED_CALLS:
         calls.add_rule(REFUSE, name)
-    calls.add_rule(REFUSE, "socket", Arg(0, NE, socket.AF_UNIX))
     # asyncio needs a pair of stream sockets, which reach only each other. Datagrams go anywhere.
     calls.add_rule(REFUSE, "socketpair", Arg(0, NE, socket.AF_UNIX))
     for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW):

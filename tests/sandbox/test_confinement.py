@@ -1,6 +1,7 @@
 """What a submission can reach: tried on files and servers that the tests set up."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -15,15 +16,32 @@ from course_admin.grading.answers import Work
 from course_admin.grading.marking import mark
 from course_admin.sandbox import confinement
 from course_admin.sandbox import pool as shells
+from course_admin.sandbox.confinement import Tools
 from course_admin.sandbox.pool import Sandbox
 from helpers import CHECKOUT, FIRST, configure, copy_course, results, rlcourse
 
 LACKING = confinement.why_unavailable()
 confined = pytest.mark.skipif(bool(LACKING), reason=f"no confinement: {LACKING}")
+NEWEST = confinement.available()
+WAYS = {f"landlock {abi}": Tools(abi, True) for abi in (1, 2, 3) if abi < NEWEST.landlock}
+WAYS |= {"newest": NEWEST}
+if NEWEST.landlock >= 6:  # On Linux, nono needs that to refuse the network and signals.
+    WAYS["as on macOS"] = Tools(seatbelt=True)
+
+
+@pytest.fixture(scope="module", params=WAYS)
+def tools(request):
+    return WAYS[request.param]
+
+
+@pytest.fixture
+def on_linux(tools):
+    if tools.seatbelt and sys.platform == "linux":
+        pytest.skip("nono leaves this open on Linux, where we use our own filter")
 
 
 @pytest.fixture(scope="module")
-def attempt(released, tmp_path_factory):
+def attempt(released, tools, tmp_path_factory):
     """Runs code in a grader's shell, in a course with another student and a home with a secret."""
     base = tmp_path_factory.mktemp("confined")
     course = copy_course(released, base / "course")
@@ -33,11 +51,12 @@ def attempt(released, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HOME", str(base / "home"))
         patch.setenv("LMS_TOKEN", "secret")
+        patch.setattr(shells, "CAN_FORK", not tools.seatbelt)
         with (
-            Sandbox(course) as pool,
+            Sandbox(configure(course.root, allow_unconfined=False), tools=tools) as pool,
             pool.runner(course.assignment(FIRST).public_files) as kernel,
         ):
-            kernel.run(f"import os, socket; base = {str(base)!r}")
+            kernel.run(f"import os, socket; base = {str(base)!r}; secret = base + '/home/secret'")
             yield base, kernel.run
 
 
@@ -62,9 +81,8 @@ def test_private_files_cannot_be_read_or_written(attempt, name):
 
 
 @confined
-def test_nothing_outside_the_scratch_folder_can_be_made_removed_or_locked(attempt):
+def test_nothing_outside_the_scratch_folder_can_be_made_removed_or_emptied(attempt):
     base, run = attempt
-    mode = (base / "home" / "secret").stat().st_mode
     assert not run("open('mine', 'w').write('x'); os.mkdir('folder')").error
     for code in (
         "open(base + '/new', 'w')",
@@ -72,8 +90,54 @@ def test_nothing_outside_the_scratch_folder_can_be_made_removed_or_locked(attemp
         "os.listdir('..')",
     ):
         assert run(code).error.startswith("PermissionError")
-    run("os.chmod(base + '/home/secret', 0)")
-    assert (base / "home" / "secret").stat().st_mode == mode
+    for code in (
+        "os.truncate(secret, 0)",
+        "os.open(secret, os.O_RDONLY | os.O_TRUNC)",
+        "os.open(secret, 3 | os.O_TRUNC)",
+        "os.rename(secret, 'mine')",
+        "os.link(secret, 'linked')",
+    ):
+        assert re.match("PermissionError|OSError", run(code).error), code
+    assert (base / "home" / "secret").read_text() == "secret"
+
+
+@confined
+def test_modes_times_and_attributes_stay(attempt, on_linux):
+    base, run = attempt
+    secret = base / "home" / "secret"
+    before = secret.stat()
+    for code in (
+        "os.chmod(secret, 0)",
+        "os.chown(secret, 1, 1)",
+        "os.utime(secret, (1, 1))",
+        "os.utime(secret)",
+        "os.setxattr(secret, 'user.note', b'x')",
+    ):
+        run(code)
+    after = secret.stat()
+    assert (after, after.st_ctime_ns) == (before, before.st_ctime_ns)  # Each would change that.
+
+
+@confined
+def test_ordinary_work_with_files_and_processes_still_runs(attempt):
+    outcome = attempt[1]("""
+import asyncio, pathlib, shutil, signal, subprocess, tempfile
+pathlib.Path('touched').touch()
+pathlib.Path('touched').touch()
+os.makedirs('a/b')
+for text in ('long text', 'short'):
+    pathlib.Path('a/b/file').write_text(text)
+shutil.copy2('a/b/file', 'copy')
+shutil.copytree('a', 'tree')
+shutil.move('copy', 'tree/moved')
+with tempfile.TemporaryFile() as file:
+    file.truncate(10)
+asyncio.run(asyncio.sleep(0))
+signal.signal(signal.SIGUSR1, lambda *_: print('signalled'))
+os.kill(os.getpid(), signal.SIGUSR1)
+print(os.path.exists('touched'), subprocess.check_output(['cat', 'tree/moved']))
+""")
+    assert (outcome.error, outcome.printed) == ("", "signalled\nTrue b'short'\n")
 
 
 @confined
@@ -88,12 +152,14 @@ def test_the_scratch_folder_has_no_hidden_reference(attempt):
 def test_the_environment_holds_no_secret(attempt):
     _, run = attempt
     assert "secret" not in run("print(dict(os.environ))").printed
-    assert run(f"open('/proc/{os.getpid()}/environ')").error.startswith("PermissionError")
+    assert run(f"open('/proc/{os.getpid()}/environ')").error
 
 
 @confined
 @pytest.mark.parametrize("family", ["AF_INET", "AF_UNIX"])
-def test_no_connection_can_be_opened(attempt, family):
+def test_no_connection_can_be_opened(attempt, family, request):
+    if family == "AF_UNIX":
+        request.getfixturevalue("on_linux")
     with socket.socket(getattr(socket, family)) as server, tempfile.TemporaryDirectory() as folder:
         server.bind(("127.0.0.1", 0) if family == "AF_INET" else f"{folder}/socket")
         server.listen()
@@ -101,18 +167,25 @@ def test_no_connection_can_be_opened(attempt, family):
         error = attempt[1](
             f"socket.socket(socket.{family}).connect({server.getsockname()!r})"
         ).error
-        assert error.startswith("OSError")
+        assert re.match("PermissionError|OSError", error)
         with pytest.raises(BlockingIOError):
             server.accept()
 
 
 @confined
-def test_the_grader_cannot_be_signalled(attempt):
-    from py_landlock import Landlock
+def test_a_pair_of_sockets_reaches_no_third(attempt, on_linux):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as server:
+        with tempfile.TemporaryDirectory() as folder:
+            server.bind(address := f"{folder}/socket")
+            code = f"socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', {address!r})"
+            assert attempt[1](code).error
+        with pytest.raises(BlockingIOError):
+            server.recv(1, socket.MSG_DONTWAIT)
 
-    if Landlock().abi_version < 6:
-        pytest.skip("this kernel has no scope for signals")
-    for pid in (os.getpid(), "os.getppid()"):
+
+@confined
+def test_the_grader_cannot_be_signalled(attempt):
+    for pid in (os.getpid(), "os.getppid()"):  # Signal 0 only asks whether one could be sent.
         assert attempt[1](f"os.kill({pid}, 0)").error.startswith("PermissionError")
 
 
@@ -121,8 +194,47 @@ def test_ordinary_libraries_still_import(attempt):
     assert not attempt[1]("import sqlite3, decimal, numpy.fft, joblib, tqdm, matplotlib").error
 
 
+@pytest.mark.skipif(NEWEST.landlock < 3, reason="it leaves out parts of Linux's confinement")
+@pytest.mark.parametrize(
+    ("broken", "cause"),
+    [
+        (Tools(seccomp=True), "read a private file, read the course folder, write outside"),
+        (Tools(landlock=1), "truncate a file, "),
+        (Tools(landlock=3), "could still reach the network."),
+    ],
+)
+def test_broken_confinement_stops_the_grading(course, monkeypatch, broken, cause):
+    course = configure(course.root, allow_unconfined=False)
+    make_class(course, course.assignment(FIRST), mistaken=1)
+    monkeypatch.setattr(confinement, "available", lambda: broken)
+    monkeypatch.setattr(confinement, "why_unavailable", lambda tools: "")
+    assert cause in rlcourse(course.root, "grade", ok=False)
+    assert not course.folder("autograded").exists()
+
+
+@confined
+def test_confinement_that_stops_honest_code_gives_no_grade(course, monkeypatch):
+    course = configure(course.root, allow_unconfined=False)
+    make_class(course, course.assignment(FIRST), mistaken=1)
+    monkeypatch.setattr(confinement, "readable_paths", lambda private: [])
+    assert "honest code did not run" in rlcourse(course.root, "grade", ok=False)
+    configure(course.root, allow_unconfined=True)
+    assert "Not confined" in rlcourse(course.root, "grade")
+    assert results(course)["student_01"].autograded == 92
+
+
+@pytest.mark.skipif("as on macOS" not in WAYS, reason="nono needs a newer Linux")
+def test_grading_as_on_macos(course, monkeypatch):
+    course = configure(course.root, allow_unconfined=False)
+    make_class(course, course.assignment(FIRST), mistaken=1)
+    monkeypatch.setattr(confinement, "available", lambda: Tools(seatbelt=True))
+    monkeypatch.setattr(shells, "CAN_FORK", False)
+    rlcourse(course.root, "grade", "--student", "student_01")
+    assert results(course)["student_01"].autograded == 92
+
+
 def test_without_confinement_only_our_own_code_runs_until_the_risk_is_accepted(course, monkeypatch):
-    monkeypatch.setattr(confinement, "why_unavailable", lambda: "it needs Linux")
+    monkeypatch.setattr(confinement, "available", Tools)
     monkeypatch.setattr(shells, "CAN_FORK", False)
     course = configure(course.root, allow_unconfined=False, cpu_seconds=2)
     make_class(course, course.assignment(FIRST), mistaken=1)
