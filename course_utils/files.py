@@ -10,10 +10,14 @@ from course_utils.arrays import load_array
 from course_utils.checking.explanations import Problem
 from course_utils.result_names import result_name as result_name
 
-# Set in the kernels that `runner.py` drives. In both modes `check` publishes and does not judge.
+# Set in a reading, and by `rlcourse references`. Then `check` publishes, and does not judge.
 MODE = "COURSE_UTILS_MODE"
 COLLECT, BUILD = "collect", "build"
 
+NOT_OPEN = (
+    "The cells above have not run since the kernel started. Choose Run > Run All Above Selected "
+    "Cell (on Colab: Runtime > Run before), then run this cell again."
+)
 
 _assignment = ""
 
@@ -31,17 +35,22 @@ def course_root(start: Path | None = None) -> Path:
 
 
 def open_assignment(name: str) -> None:
-    """Say whose references `check` and `load_reference` read. A notebook's first cell calls it."""
+    """Say whose references `check` and `load_reference` read. The set-up cell calls it."""
     global _assignment
     if not (course_root() / "correct_npy" / name).is_dir():
         raise Problem(f"This folder is not the kit for {name}. Move the notebook into that kit.")
     _assignment = name
 
 
+def is_open() -> bool:
+    """Has the notebook's set-up cell run in this kernel?"""
+    return bool(_assignment)
+
+
 def reference_folder() -> Path:
     """Where this assignment's reference results are."""
-    if not _assignment:
-        raise Problem("Run the notebook's set-up cell first.")
+    if not is_open():
+        raise Problem(NOT_OPEN)
     return course_root() / "correct_npy" / _assignment
 
 

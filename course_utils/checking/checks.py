@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from course_utils import files
+from course_utils.checking import progress
 from course_utils.checking.comparison import MAX_NUMBERS, Observed, judge
 from course_utils.checking.explanations import Problem, describe
 from course_utils.checking.hints import difference, take_noted
@@ -49,6 +50,8 @@ def check(name: str, *cases: Case) -> None:
             "Stock nbgrader cannot score this notebook. Run it from the course folder, and fix "
             "any error that it logs about nbgrader_config.py."
         )
+    if not collecting and not files.is_open():
+        raise Problem(files.NOT_OPEN)
     with redirect_stdout(_Excerpt()) as printed, np.errstate(all="ignore"):
         observed = _observe(name, cases)
     print(printed.getvalue(), end="")
@@ -61,8 +64,9 @@ def check(name: str, *cases: Case) -> None:
     if (folder / "hidden" / f"{name}.npy").exists():  # only in the instructor's folder
         folder /= "hidden"
     verdict = judge(observed, folder)
+    progress.record(name, verdict.passed)
     if not verdict.passed:
-        raise Problem(verdict.message)
+        raise Problem(verdict.message + progress.advice(name))
     if all(key.endswith(VALID) for key in observed.values):
         print("Answered. Whether it is right is decided when you are graded.")
     else:
@@ -101,7 +105,7 @@ def answered(variable: str, options: Sequence[Any]) -> Case:
 
 @contextmanager
 def standing_in(**names: Any) -> Iterator[None]:
-    """Replace some of the notebook's names for a while, so that one slip does not cost twice."""
+    """Replace some of the notebook's names for a while."""
     notebook = vars(sys.modules["__main__"])
     before = {name: notebook[name] for name in names if name in notebook}
     notebook.update(names)
@@ -127,7 +131,7 @@ def _observe(name: str, cases: Sequence[Case]) -> Observed:
     except (Exception, SystemExit) as error:
         observed.problem = describe(error)
     finally:
-        for case in cases:  # One that was left half way must still put back what it lent.
+        for case in cases:  # One that was left half way must still put back what it replaced.
             if isinstance(case, Generator):
                 case.close()
     return observed

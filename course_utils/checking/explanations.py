@@ -1,8 +1,10 @@
 """Turns an exception in a student's code into a sentence about that code."""
 
-import re
-import sys
 import traceback
+from pathlib import Path
+from types import FrameType
+
+from course_utils.checking import history
 
 # NumPy's words for some common slips, and ours.
 TIPS = {
@@ -23,27 +25,26 @@ def notebook_slip(error: BaseException) -> str | None:
     """A sentence for the errors that are about the notebook, not about the algorithm."""
     if isinstance(error, Problem):
         return str(error)
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    unwritten = type(error) is NotImplementedError  # `input()` raises a subclass
-    name = frame.name if unwritten else getattr(error, "name", None)
-    missing = isinstance(error, AttributeError) or (unwritten and frame.filename != "<string>")
-    if missing and _was_added_with_jdc(name):
+    frame = _frames(error)[-1]
+    if isinstance(error, KeyboardInterrupt):
+        place = _place(error) if _is_notebooks(frame) else "."
         return (
-            f"Running the class's cell again erased `{name}`. "
-            "Run the `%%add_to` cell that defines it again too."
+            f"Interrupted{place}\nRun this cell again and let it finish, as the cells below may "
+            "need it. If it seemed stuck, look for a loop that never ends."
         )
-    if unwritten and frame.filename.endswith("rl_glue.py"):
-        return f"Your class has no `{name}` yet. Run the cell that defines it."
-    if unwritten:
-        return (
-            f"`{name}` is not written yet. Replace its `raise NotImplementedError()` with your "
-            "code, run that cell, then run this one again."
-        )
-    if isinstance(error, NameError) and name:
-        return (
-            f"`{name}` is not defined{_place(error)}\n"
-            "Check its spelling (is `self.` missing?), and that you have run the cells above."
-        )
+    if "jdc" in Path(frame.f_code.co_filename).parts:
+        return _add_to_failed(error, frame)
+    if type(error) is NotImplementedError:  # `input()` raises a subclass
+        return _unwritten(frame)
+    if isinstance(error, AttributeError):
+        return _lost_method(error.name or "")
+    if isinstance(error, NameError) and error.name:
+        if _is_notebooks(frame) and not _is_top_level(frame):
+            return (
+                f"`{error.name}` is not defined{_place(error)}\n"
+                "Check its spelling (is `self.` missing?), and that you have run the cells above."
+            )
+        return _not_run(error.name)
     return None
 
 
@@ -54,20 +55,76 @@ def describe(error: BaseException) -> str:
     return notebook_slip(error) or f"Your code raised {summary}{_place(error)}{tips}"
 
 
+def _not_run(name: str) -> str:
+    return (
+        f"`{name}` is not defined. If it is spelt right, the cell above that makes it has not run "
+        "to its end: run that cell, then this one again."
+    )
+
+
+def _add_to_failed(error: BaseException, frame: FrameType) -> str | None:
+    if isinstance(error, SyntaxError):
+        return (
+            f"{type(error).__name__}: {error.msg}, in the line\n    {(error.text or '').strip()}\n"
+            "Mend it, and run this cell again."
+        )
+    if isinstance(error, UnboundLocalError):  # how jdc fails when the class is not there
+        return _not_run(frame.f_locals["line"])
+    return None
+
+
+def _unwritten(frame: FrameType) -> str:
+    """A `raise NotImplementedError()` ran in this frame."""
+    name, full_name = frame.f_code.co_name, frame.f_code.co_qualname
+    if _is_top_level(frame):
+        return (
+            "Not answered yet. Replace `raise NotImplementedError()` with your answer, and run "
+            "this cell again."
+        )
+    if name != full_name and (sentence := _lost_method(name)):
+        return sentence
+    if frame.f_code.co_filename.endswith("rl_glue.py"):
+        return f"Your class has no `{name}` yet. Run the cell that defines it."
+    if history.was_written_before(full_name):
+        return (
+            f"`{name}` is not written yet in the copy that ran last, which has replaced the one "
+            "that you wrote. Delete the unwritten copy, run yours, then run this cell again."
+        )
+    return (
+        f"`{name}` is not written yet. Replace its `raise NotImplementedError()` with your "
+        "code, run that cell, then run this one again."
+    )
+
+
+def _lost_method(name: str) -> str | None:
+    """Why a class lacks a method that a later cell should have added to it."""
+    if not (added := history.last_addition(name)):
+        return None
+    if added.class_ran_since:
+        return (
+            f"Running the class's cell again erased `{name}`. Run the cell that adds it again too."
+        )
+    return f"The cell that adds `{name}` to its class stopped with an error. Mend it, and run it."
+
+
 def _place(error: BaseException) -> str:
     """The last line of the notebook that ran."""
     place = ""
     for frame, number in traceback.walk_tb(error.__traceback__):
-        if (
-            frame.f_globals.get("__name__") == "__main__"
-            and "__tracebackhide__" not in frame.f_locals
-        ):
+        if _is_notebooks(frame) and "__tracebackhide__" not in frame.f_locals:
             line = traceback.FrameSummary(frame.f_code.co_filename, number, "").line
-            place = f", in {frame.f_code.co_name}" + (f":\n    {line}" if line else ".")
+            name = "this cell" if _is_top_level(frame) else frame.f_code.co_name
+            place = f", in {name}" + (f":\n    {line}" if line else ".")
     return place
 
 
-def _was_added_with_jdc(method: str | None) -> bool:
-    history = getattr(sys.modules["__main__"], "In", [])
-    pattern = rf"^get_ipython\(\)\.run_cell_magic\('add_to'.*def {method}\("
-    return any(re.search(pattern, cell) for cell in history)
+def _frames(error: BaseException) -> list[FrameType]:
+    return [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+
+
+def _is_notebooks(frame: FrameType) -> bool:
+    return frame.f_globals.get("__name__") == "__main__"
+
+
+def _is_top_level(frame: FrameType) -> bool:
+    return frame.f_locals is frame.f_globals

@@ -8,20 +8,24 @@ import sys
 from types import TracebackType
 from typing import Any
 
+from course_utils import files
+from course_utils.checking import last_cell
 from course_utils.checking.explanations import Problem, notebook_slip
 
 
 def explain_errors() -> None:
     """Take effect in a Jupyter kernel, and nowhere else."""
-    shell = sys.modules["IPython"].get_ipython() if "ipykernel" in sys.modules else None
+    shell: Any = sys.modules["IPython"].get_ipython() if "ipykernel" in sys.modules else None
     if hasattr(shell, "kernel"):
         shell.set_custom_exc((Exception, KeyboardInterrupt), _show)
+        shell.events.register("post_run_cell", last_cell.note_run)
 
 
 def _show(
     shell: Any, kind: type, error: BaseException, trace: TracebackType, tb_offset: Any = None
 ) -> None:
-    if sentence := notebook_slip(error):
+    just_restarted = isinstance(error, NameError) and not files.is_open()
+    if sentence := files.NOT_OPEN if just_restarted else notebook_slip(error):
         kind, error = Problem, Problem(sentence)
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close("all")  # Jupyter would show the half-drawn figure.

@@ -6,19 +6,19 @@ A case is a generator. At each step it yields what it did, in words, and the val
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from course_utils import Case, Problem, RandomStream, expect, expect_shape, notebook
+from course_utils import Case, RandomStream, expect, expect_shape, notebook
 from course_utils import check as check
 from course_utils.experiment import Result, Setting
 from course_utils.files import has_reference, load_reference
 from course_utils.result_names import named_results, result_name
 
 WORKED_WEIGHTS = (-1.5, 0.5, 1, -0.5, 1.5, -0.5, 1.5, 0, -0.5, -1)
+NEXT_DRAW = "the generator's next number"  # which tells how many draws have been made
 
 
 # Exercise 1
@@ -97,11 +97,8 @@ def try_init(num_states: int, num_groups: int, seed: int = 1) -> Case:
 def try_starts(weights: Any, num_states: int, states: Iterable[int], seed: int = 1) -> Case:
     agent = _agent_with(weights, num_states, seed=seed)
     for state in states:
-        seen = _act(agent, agent.agent_start, state)
-        yield (
-            f"an episode starts in state {state}",
-            seen | {"the generator's next number": _next_number(agent)},
-        )
+        yield _act(agent, f"an episode starts in state {state}", agent.agent_start, state)
+    yield "after one call of agent_policy for each start", {NEXT_DRAW: agent.rand_generator.rand()}
 
 
 def try_steps(
@@ -118,8 +115,8 @@ def try_steps(
     yield "before the first move", {"weights": agent.weights}
     for reward, state in moves:
         about = f"from state {start} to state {state}, reward {reward}"
-        seen = _act(agent, agent.agent_step, reward, state)
-        yield f"{about}, step size {step_size}, gamma {gamma}", seen
+        about += f", step size {step_size}, gamma {gamma}"
+        yield _act(agent, about, agent.agent_step, reward, state)
         start = state
 
 
@@ -136,7 +133,7 @@ def try_end(
     agent.agent_end(reward)
     yield (
         f"from state {last_state} to a terminal, reward {reward}, step size {step_size}",
-        {"weights": agent.weights, "the generator's next number": _next_number(agent)},
+        {"weights": agent.weights, NEXT_DRAW: agent.rand_generator.rand()},
     )
 
 
@@ -269,16 +266,17 @@ def _agent_with(
     return agent
 
 
-def _act(agent: Any, method: Any, *arguments: Any) -> dict[str, Any]:
-    """Call a method that chooses an action, and return what the checks look at."""
-    before = _next_number(agent)
+def _act(agent: Any, about: str, method: Any, *arguments: Any) -> tuple[str, dict[str, Any]]:
+    """Call a method that chooses an action. Return the step, as a case yields it."""
+    agent.rand_generator = watched = _Watched(agent.rand_generator)
     action = method(*arguments)
-    if action is not None and _next_number(agent) == before:
-        raise Problem(
-            "Your agent returned an action without drawing from its own generator. Choose it "
-            "with `agent_policy(self.rand_generator, state)`, so that a run can be repeated."
+    agent.rand_generator = watched.generator
+    if not watched.used:
+        about += (
+            "\n  Your agent did not draw from its own generator. Choose the action with "
+            "`agent_policy(self.rand_generator, state)`."
         )
-    return {
+    return about, {
         "weights": agent.weights,
         "last_state": agent.last_state,
         "the returned action": action,
@@ -286,6 +284,12 @@ def _act(agent: Any, method: Any, *arguments: Any) -> dict[str, Any]:
     }
 
 
-def _next_number(agent: Any) -> float:
-    """What the agent's generator would draw next. It tells how many draws have been made."""
-    return deepcopy(agent.rand_generator).rand()
+class _Watched:
+    """A random generator that notes whether it has been used."""
+
+    def __init__(self, generator: Any) -> None:
+        self.generator, self.used = generator, False
+
+    def __getattr__(self, name: str) -> Any:
+        self.used = True
+        return getattr(self.generator, name)

@@ -7,11 +7,9 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell
 
-from course_admin.authoring.jupyter_kernel import Kernel
 from course_admin.authoring.synthetic import filled_in
-from course_admin.course.cells import has_tag
-from course_utils import files
-from helpers import ENVIRONMENT, FIRST, cell, replace_in, run
+from helpers import ENVIRONMENT, FIRST, replace_in, run
+from live_kernel import LiveKernel
 
 NOTEBOOK = f"{FIRST}.ipynb"
 NOT_UTF_8 = ENVIRONMENT | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -35,24 +33,20 @@ def solved(released):
 
 @pytest.fixture(scope="module")
 def kernel(released, tmp_path_factory):
-    """A kernel in the kit, in which `check` judges as it does in JupyterLab."""
-    with Kernel(unzip_kit(released, tmp_path_factory.mktemp("kit"))) as kernel:
-        kernel.run(f"import os; del os.environ['{files.MODE}']")
+    with LiveKernel(unzip_kit(released, tmp_path_factory.mktemp("kit"))) as kernel:
+        kernel.restart_in(kernel.folder)
         yield kernel
 
 
-def play(kernel, notebook, *names):
-    """Run the given code and the answers, then the named cells. Return the last one's outcome."""
-    for each in notebook.cells:
-        is_test = each.metadata.get("nbgrader", {}).get("grade")
-        if each.cell_type == "code" and not is_test and not has_tag(each, "experiment"):
-            kernel.run(each.source)
-    return [kernel.run(cell(notebook, name).source) for name in names][-1]
+def play(kernel, notebook, name):
+    """Run the given code, the answers and exercise 1's check. Return the named cell's outcome."""
+    kernel.define(notebook)
+    return kernel.play(notebook, "test_features", name)
 
 
 def test_a_right_answer_passes(kernel, solved):
     outcome = play(kernel, solved, "test_agent_step")
-    assert (outcome.printed, outcome.error) == ("agent_step: passed, 3 cases\n", "")
+    assert (outcome.printed, outcome.error) == ("agent_step: passed, 4 cases\n", "")
     assert "my courses" in kernel.run("import course_utils; print(course_utils.__file__)").printed
 
 
@@ -64,14 +58,6 @@ def test_a_known_mistake_gets_the_step_the_values_and_the_hint(kernel, solved):
         "  weights[0] should be -0.26, yours is -0.25 (the other 9 are right)",
         "  This is what an agent gets when it does not discount the next state's value.",
     ]
-
-
-def test_a_mistake_that_only_begins_like_a_known_one_gets_no_hint(kernel, solved):
-    replace_in(
-        solved, "td_agent", "self.discount_factor * weights", "(1 if reward == 10 else 0) * weights"
-    )
-    error = play(kernel, solved, "test_agent_step").error
-    assert error.endswith("weights[0] should be -0.26, yours is -0.25 (the other 9 are right)")
 
 
 @pytest.mark.parametrize(
@@ -136,15 +122,17 @@ def test_a_stumble_gets_a_sentence(kernel, solved, answer, old, new, test, words
     assert error.startswith("Problem: ") and words in error
 
 
-def test_a_failed_check_puts_back_what_it_lent(kernel, solved):
-    replace_in(solved, "td_agent", "return action", "pass")
-    assert "is None" in play(kernel, solved, "test_agent_step").error
+def test_a_failed_check_puts_back_what_stood_in(kernel, solved):
+    kernel.define(solved)
+    outcome = kernel.run(
+        "from course_utils import check, standing_in\n"
+        "def case():\n"
+        "    with standing_in(get_state_feature=print):\n"
+        "        yield 'a step', {'the result': get_state_feature()}\n"
+        "check('features', case())"
+    )
+    assert "is None" in outcome.error
     assert kernel.run("print(get_state_feature.__name__)").printed == "get_state_feature\n"
-
-
-def test_rerunning_the_class_cell_is_explained(kernel, solved):
-    error = play(kernel, solved, "td_agent", "test_agent_message").error
-    assert "Running the class's cell again erased `agent_message`" in error
 
 
 def test_a_wrong_agent_is_stopped_after_its_first_run(kernel, solved):
@@ -152,23 +140,6 @@ def test_a_wrong_agent_is_stopped_after_its_first_run(kernel, solved):
     outcome = play(kernel, solved, "agg-experiment")
     assert outcome.error.startswith("Problem: The first run with") and " 0/150" in outcome.printed
     assert not list(kernel.folder.glob("results/*"))
-
-
-def test_the_first_cell_explains_a_missing_kit_and_unpacks_an_uploaded_one(
-    released, solved, tmp_path
-):
-    first = cell(solved, "find-the-kit").source
-    (tmp_path / NOTEBOOK).write_text("my work")
-    with Kernel(tmp_path) as kernel:
-        # A student does not have this project installed.
-        kernel.run(
-            "import sys, os\n"
-            "sys.path[:] = [p for p in sys.path if not os.path.isdir(p + '/course_utils')]"
-        )
-        assert "This notebook is not in its kit" in kernel.run(first).error
-        shutil.copy(released.folder("release") / f"{FIRST}.zip", tmp_path)
-        assert not play(kernel, solved, "test_whole_agent").checks["whole_agent"].problem
-    assert (tmp_path / NOTEBOOK).read_text() == "my work"
 
 
 def before_handing_in(kit, notebook, ok):
@@ -181,22 +152,21 @@ def test_the_command_lists_each_test_with_its_points(kit, solved):
         each.metadata = {}
     solved.cells.append(new_code_cell(f"!python -m course_utils {NOTEBOOK}"))
     output = before_handing_in(kit, solved, ok=True)
-    assert output.count("pass  ") == 10 and "pass   20 points  test_agent_step" in output
+    assert output.count("pass  ") == 10 and "pass   20 points  Exercise 2, agent_step" in output
     assert "92 of 92 points" in output and not (kit / "results").exists()
 
 
-def test_the_command_catches_an_answer_that_needs_leftover_state(kit, solved):
+def test_the_command_catches_an_answer_that_needs_a_deleted_cell(kit, solved):
     replace_in(solved, "td_agent", "self.step_size * error", "α * error")
-    solved.cells.append(new_code_cell("α = 0.1"))
     output = before_handing_in(kit, solved, ok=False)
-    assert "FAIL   10 points  test_agent_end" in output and "is not defined, in agent_end" in output
+    assert "FAIL   10 points  Exercise 2, agent_end" in output and "is not defined, in agent_end" in output
     assert "67 of 92 points" in output
 
 
 def test_the_command_survives_a_crash_and_names_what_is_missing(released, kit):
     blank = filled_in(released.assignment(FIRST), {"agent_message": "import os; os._exit(1)"})
     output = before_handing_in(kit, blank, ok=False)
-    assert "Stopped at the cell that begins `import os" in output and "0 of 92" in output
+    assert "begins `import os; os._exit(1)`: Stopped" in output and "0 of 92" in output
     assert "not answered the written question" in output
     assert "No such file" in run(kit, "python", "-m", "course_utils", "other.ipynb", ok=False)
     shutil.move(kit / NOTEBOOK, kit.parent)

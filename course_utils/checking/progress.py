@@ -1,0 +1,40 @@
+"""Which checks have passed in this kernel."""
+
+from pathlib import Path
+
+from course_utils import files
+from course_utils.checking.outline import Outline, ReleasedTest
+
+_passed: dict[str, bool] = {}  # each check's latest result
+
+
+def record(check: str, passed: bool) -> None:
+    _passed[check] = passed
+
+
+def result(test: ReleasedTest) -> bool | None:
+    """Did its checks pass when they last ran? None if that is not known yet."""
+    results = [_passed.get(check) for check in test.checks]
+    return False if False in results else all(results) or None
+
+
+def outline_file() -> Path:
+    """Only a kit has one."""
+    return files.reference_folder() / "outline.json"
+
+
+def advice(check: str) -> str:
+    """A line to add to a failed check's message, if the fault may lie in an earlier exercise."""
+    if not outline_file().exists():
+        return ""
+    outline = Outline.load(outline_file())
+    failing = [test.id for test in outline.tests if result(test) is False]
+    unknown = [test for test in outline.tests if result(test) is None]
+    for test in outline.tests:
+        if check in test.checks:
+            if sentence := outline.mend_first(test, failing):
+                return f"\n{sentence}"
+            for other in unknown:
+                if other.id in test.follows:
+                    return f'\nThis may build on "{other.title}". Run that check first.'
+    return ""
