@@ -35,6 +35,8 @@ class RandomStream:
                 while (index := next_word() & mask) >= n:
                     pass
                 return a[index]
+            if type(a) in _SEQUENCES and len(a) == 1:  # NumPy draws no word for this.
+                return a[0]
             if type(a) is int and a in _MASKS:
                 return self.choice(range(a))
         return self._in_step().choice(a, size, replace, p)
