@@ -14,6 +14,7 @@ dependencies:
   - jupyterlab>=4.2
   - matplotlib>=3.8
   - numpy>=1.26
+  - packaging>=23
   - psutil>=5.9
   - sqlalchemy>=2.1
   - tqdm>=4.66

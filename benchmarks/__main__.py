@@ -4,7 +4,7 @@ import importlib
 
 import click
 
-PARTS = ["experiment", "traces", "notebooks", "grading", "lms", "marks", "commands"]
+PARTS = ["experiment", "traces", "notebooks", "grading", "lms", "marks", "formgrader", "commands"]
 
 
 @click.command(help=__doc__)

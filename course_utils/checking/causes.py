@@ -15,7 +15,7 @@ MISSING_ATTRIBUTE = re.compile(r"module '([\w.]+)' has no attribute '(\w+)'")
 OBSTACLE = re.compile(
     r"\b((ModuleNotFound|Import|FileNotFound|Permission|URL|Connection\w*)Error|Skipped"
     r"|OSError(?!.*File too large)|UsageError(?=.*magic)"
-    r"|AttributeError(?=.*was removed)): .*"
+    r"|Exception(?=: File .* not found)|AttributeError(?=.*was removed)): .*"
 )
 STOPPED = "Stopped: "
 
@@ -72,7 +72,8 @@ class Failures:
         if failure.error.startswith("NotImplementedError"):
             return
         first = self.behind(failure.error) or failure
-        self.by_name.update(dict.fromkeys(failure.defines, first))
+        names = failure.defines if first.obstacle else failure.defines - {"*"}
+        self.by_name.update(dict.fromkeys(names, first))
         for name in answer_names:
             self.by_answer_name.setdefault(name, first)
         if first.obstacle and failure.changes:

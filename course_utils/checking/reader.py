@@ -96,9 +96,17 @@ class Reader:
         found = Visible()
         waiting = {test.id: test for test in self.outline.tests}
         try:
-            self._read(readings.as_written(self.outline, matched), waiting, judge, found)
+            # Of a test's copies, the last that passes counts: the student tried again there.
+            written = readings.as_written(self.outline, matched)
+            self._read(written, waiting, judge, found, every_copy=True)
             if waiting:
-                self._read(readings.repaired(self.outline, matched), waiting, judge, found)
+                self._read(
+                    readings.repaired(self.outline, matched),
+                    waiting,
+                    judge,
+                    found,
+                    every_copy=False,
+                )
         except OutOfTime:
             found.out_of_time = True
         never_ran = Verdict(f"It did not run, as {self.out_of_time_cause()}.")
@@ -110,10 +118,17 @@ class Reader:
         return f"the notebook took over {self.outline.limits.total_seconds:g} s in all"
 
     def _read(
-        self, reading: Reading, waiting: dict[str, ReleasedTest], judge: Judge, found: Visible
+        self,
+        reading: Reading,
+        waiting: dict[str, ReleasedTest],
+        judge: Judge,
+        found: Visible,
+        *,
+        every_copy: bool,
     ) -> None:
         """Run one reading. Tests that pass are taken out of `waiting`."""
         reading, failures = readings.only_tests(reading, waiting), Failures()
+        last_copy = {step.name: place for place, step in enumerate(reading)}
         to_mark = sum(step.kind == Kind.BY_HAND for step in reading)
         with closing(self.run(reading)) as outcomes:
             for place, (step, outcome) in enumerate(zip(reading, outcomes, strict=True)):
@@ -129,9 +144,9 @@ class Reader:
                     attempt = _attempt(waiting[step.name], outcome, failures, judge)
                     attempt.reading, attempt.place = reading, place
                     best = found.attempts.get(step.name)
-                    if not best or attempt.progress() > best.progress():
-                        found.attempts[step.name] = attempt
-                    if attempt.passed:
+                    if not best or attempt.passed or attempt.progress() > best.progress():
+                        found.attempts[step.name] = best = attempt
+                    if best.passed and (place == last_copy[step.name] or not every_copy):
                         del waiting[step.name]
                 if not waiting and not to_mark:
                     return

@@ -132,9 +132,10 @@ def _steps_of(outline: Outline, each: Matched) -> Iterator[Step]:
     kind = Kind.BY_HAND if answer and answer.by_hand else Kind.OWN
     name = answer.name if answer else ""
     done = 0
-    for call in CHECK_CALL.finditer(source):
+    for call in [] if source.lstrip().startswith("%%") else CHECK_CALL.finditer(source):
+        is_quoted = any(source.count(quote, done, call.start()) % 2 for quote in ('"""', "'''"))
         for test in outline.tests:
-            if call[1] in test.checks:
+            if call[1] in test.checks and not is_quoted:
                 yield Step(source[done : call.start()], kind, name)
                 yield _test(outline.cell(test.id))
                 done = call.end()

@@ -27,7 +27,8 @@ MAX_RECEIVED = 64 * 2**20  # from one shell
 MAX_CHECKS = MAX_FAILURES = 50  # in one cell
 # So that a notebook gives the same numbers, on one core, wherever it is run.
 ENVIRONMENT = {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-ENVIRONMENT |= {"MPLBACKEND": "agg", "PYTHONUTF8": "1", files.MODE: files.COLLECT}
+ENVIRONMENT |= {"MPLBACKEND": "agg", "PYTHONUTF8": "1", "PYTHONBREAKPOINT": "0"}
+ENVIRONMENT |= {files.MODE: files.COLLECT}
 START = """
 import json, sys
 sys.path.insert(0, sys.argv[1])

@@ -10,6 +10,8 @@ It reads a line with the cells to run. For each cell it writes these lines:
 Students' code runs in here, so the reader takes nothing that it says on trust.
 """
 
+import __future__
+
 import ast
 import base64
 import builtins
@@ -34,6 +36,8 @@ from course_utils.checking.readings import Kind
 from course_utils.checking.shortcuts import FigureModule
 
 PARSING = -1  # what the shell is at before a cell's first statement
+# IPython allows `await` anywhere. Python 3.14 no longer evaluates annotations, so we never do.
+FLAGS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | __future__.annotations.compiler_flag
 MAX_PICTURES = 10
 MB = 2**20
 
@@ -84,6 +88,7 @@ class Shell:
         config = Config(HistoryManager={"enabled": False})
         with tempfile.TemporaryDirectory() as unused:
             self.ipython = InteractiveShell.instance(config=config, ipython_dir=unused)
+        vars(self.ipython)["db"] = {}  # what `%cd` and `%store` would keep in that folder
         self.names: dict[str, Any] = self.ipython.user_ns
         self.names.pop("_", None)  # `_execute` keeps the last value among the builtins.
         self.given_names: set[str] = set()
@@ -104,7 +109,8 @@ class Shell:
         self.pid, self.replies = os.getpid(), open(writing, "wb")  # noqa: SIM115
         self.printed, self.apart = Printed(limits["output_kb"] * 1024), Apart(self.names)
         sys.stdout = sys.stderr = self.printed
-        sys.path.insert(0, os.getcwd())
+        self.folder = os.getcwd()
+        sys.path.insert(0, self.folder)
         _set_limits(limits)
         try:
             for line in open(reading, "rb"):  # noqa: SIM115
@@ -160,13 +166,15 @@ class Shell:
 
     def _execute(self, statement: ast.stmt, filename: str, names: dict[str, Any]) -> str:
         """Run one statement. Return its error, if it has one."""
-        compiler = self.ipython.compile  # It remembers imports from __future__.
+        compiler = self.ipython.compile
         try:
-            with compiler.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
+            with compiler.extra_flags(FLAGS):
                 if isinstance(statement, ast.Expr):
                     code = compiler(ast.Expression(statement.value), filename, "eval")
                 else:
                     code = compiler(ast.Module([statement], []), filename, "exec")
+            if not os.getcwd().startswith(self.folder):  # At home, a `cd` led back to the kit.
+                os.chdir(self.folder)
             value = eval(code, names)
             if code.co_flags & inspect.CO_COROUTINE:
                 value = self.ipython.loop_runner(value)

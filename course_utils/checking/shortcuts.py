@@ -13,6 +13,7 @@ import course_utils
 
 FIGURE_MODULES = ["figures", "course_utils.plot_script", "course_utils.grid_plots"]
 IDLE_MAGICS = ["pip", "conda", "mamba", "micromamba", "uv", "matplotlib", "timeit", "debug", "pdb"]
+IDLE_MAGICS += ["autoreload", "aimport"]
 INSTALLS = re.compile(r"\b(pip3?|conda|mamba|uv|apt|apt-get)\b|-m course_utils\b")
 
 
@@ -47,6 +48,7 @@ def install(shell: InteractiveShell) -> None:
         vars(module)["run_experiment"] = _run_experiment
     for name in IDLE_MAGICS:
         shell.magics_manager.register_function(lambda line, cell=None: None, "line_cell", name)
+    shell.extension_manager.loaded.add("autoreload")  # It would read every loaded module.
     vars(shell)["system"] = lambda command: INSTALLS.search(command) or shell.system_raw(command)
     for namespace in (vars(builtins), shell.user_ns):
         namespace.update(exit=sys.exit, quit=sys.exit)

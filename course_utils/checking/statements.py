@@ -29,6 +29,9 @@ def would_define(node: ast.AST) -> Iterator[str]:
             return
         case ast.alias(name=name, asname=alias):
             yield alias or name.partition(".")[0]
+        case ast.Call(func=ast.Name(id="exec") | ast.Attribute(attr="run_line_magic")):
+            if re.search(r"^exec\(|run_line_magic\('run'", ast.unparse(node)):
+                yield "*"  # Like `import *`, it could define anything.
         case ast.ClassDef(name=name):
             yield name
         case ast.Name(id=name, ctx=ast.Store()) | ast.Attribute(attr=name, ctx=ast.Store()):
@@ -53,5 +56,8 @@ def would_change(node: ast.stmt) -> Iterator[str]:
 def _one_import_each(node: ast.stmt) -> Iterator[ast.stmt]:
     if isinstance(node, ast.Import):
         yield from (ast.copy_location(ast.Import([name]), node) for name in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        each = (ast.ImportFrom(node.module, [name], node.level) for name in node.names)
+        yield from (ast.copy_location(part, node) for part in each)
     else:
         yield node

@@ -307,7 +307,40 @@ def five_hundred_shell_lines(nb):
     insert_before(nb, "td_agent", "!ls\n" * 500)
 
 
+@student(AGG, checked=True)
+def second_thoughts_with_a_copy_of_the_test(nb):
+    replace_in(nb, "best_in_the_end", "= 500", "= 10")
+    test = cell(nb, "test_best_in_the_end").source
+    insert_after(nb, "test_best_in_the_end", "best_in_the_end = 500", test)
+
+
+@student(AGG)
+def finds_the_way_to_the_kit_at_home(nb):
+    at_home = "from google.colab import drive\ndrive.mount('/content/drive')\n%cd ..\n%cd my_kit"
+    insert_before(nb, "agg-setup", at_home, "%load_ext autoreload\n%autoreload 2", "%reset -f")
+
+
+@student(AGG)
+def old_tries_switched_off(nb):
+    old = "cases.check('features')\nget_state_feature = None"
+    cell(nb, "get_state_feature").source += f'\n"""\n{old}\n"""\nbreakpoint()'
+    insert_after(nb, "get_state_feature", f"%%script false --no-raise-error\n{old}")
+
+
+@student(AGG)
+def annotations_and_unused_imports_of_a_newer_python(nb):
+    helper = "from math import not_yet, prod\ndef rate(agent: TDAgent):\n    return agent.step_size"
+    insert_before(nb, "td_agent", helper)
+    replace_in(nb, "td_agent", "self.step_size * delta", "prod([rate(self)]) * delta")
+
+
 # Held
+
+
+@student(AGG, held="not found", points=62)
+def runs_a_script_that_was_not_handed_in(nb):
+    insert_before(nb, "get_state_feature", "%run mine.py")
+    replace_in(nb, "get_state_feature", "state - 1", "state - ONE")
 
 
 @student(AGG, held="No module named 'no_such_package'", points=62)
@@ -391,7 +424,7 @@ def crash_before_the_definition(nb):
     cell(nb, "get_state_feature").source = "import os\nget_state_feature = os._exit(1)"
 
 
-@student(AGG, points=89, says="not the right")
+@student(AGG, points=89, says="a wrong option")
 def wrong_option(nb):
     replace_in(nb, "best_in_the_end", "= 500", "= 10")
 
