@@ -65,7 +65,7 @@ def marks(
 
 def _split(course: "Course", book: "Gradebook", assignment: "Assignment", sheets: int) -> None:
     from course_admin.results.sheets_out import unmarked_answers, write_sheets
-    from course_admin.results.student_results import student_results
+    from course_admin.results.student_results import OUT_OF_DATE, student_results
     from course_admin.results.summary import attention
 
     class_ = student_results(course, book, assignment)
@@ -76,8 +76,10 @@ def _split(course: "Course", book: "Gradebook", assignment: "Assignment", sheets
             page = path.with_suffix(".html").name
             click.echo(f"  {shown_path(path)} ({count}), with {page} to read beside it")
         click.echo(f"When they are filled in: rlcourse marks {assignment.name} --read SHEET.csv")
-    print_lists(attention(class_))
-    if any(result.held or (result.record and result.cause) for result in class_):
+    if due := sum(result.cause == OUT_OF_DATE for result in class_):
+        click.echo(f"Left out until you run `rlcourse grade`: {plural(due, 'submission')}")
+    print_lists(attention([result for result in class_ if result.record]))
+    if any(result.record and result.cause for result in class_):
         click.echo("Tests and unreadable work go on no sheet: mark them in `rlcourse formgrader`.")
 
 

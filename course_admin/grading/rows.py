@@ -40,18 +40,29 @@ COMMENT_COLUMNS = {
     "automatic_comment": "auto_comment",
 }
 
+# An assignment has one notebook, of the same name.
+_ASSIGNMENT = select(api.Assignment.__table__.c.id).filter_by(name=bindparam("of"))
+_NOTEBOOK = select(api.Notebook.__table__.c.id).filter_by(
+    name=bindparam("of"), assignment_id=_ASSIGNMENT.scalar_subquery()
+)
+_CELL_IDS = select(CELLS.c.id).filter_by(notebook_id=_NOTEBOOK.scalar_subquery()).correlate(None)
+_WORK = select(WORKS.c.id).filter_by(
+    student_id=bindparam("whose"), assignment_id=_ASSIGNMENT.scalar_subquery()
+)
+_SUBMISSION = select(NOTEBOOKS.c.id).filter_by(
+    notebook_id=_NOTEBOOK.scalar_subquery(), assignment_id=_WORK.scalar_subquery()
+)
+
 
 def _slot_query(table: Table, columns: dict[str, str]) -> Select[Any]:
     fields = [table.c[column].label(name) for name, column in columns.items()]
     return (
         select(WORKS.c.student_id, CELLS.c.name.label("cell"), *fields)
         .join_from(table, CELLS, table.c.cell_id == CELLS.c.id)
-        .join(NOTEBOOKS, (table.c.notebook_id == NOTEBOOKS.c.id))
+        .join(NOTEBOOKS, table.c.notebook_id == NOTEBOOKS.c.id)
         .join(WORKS)
-        .join(api.Assignment.__table__)
-        .where(api.Assignment.__table__.c.name == bindparam("of"))
-        # True of every row. With these the database finds one student's rows by its indexes.
-        .where(CELLS.c.notebook_id == NOTEBOOKS.c.notebook_id)
+        # nbgrader's index begins with the cell: without this, one student's query reads every row.
+        .where(table.c.cell_id.in_(_CELL_IDS))
     )
 
 
@@ -61,7 +72,10 @@ _CLASS_SLOTS = [
     .add_columns(POINTS.c.max_score.label("out_of")),
     _slot_query(COMMENTS, COMMENT_COLUMNS),
 ]
-_STUDENT_SLOTS = [query.where(WORKS.c.student_id == bindparam("whose")) for query in _CLASS_SLOTS]
+_STUDENT_SLOTS = [
+    query.where(NOTEBOOKS.c.id == _SUBMISSION.correlate(None).scalar_subquery())
+    for query in _CLASS_SLOTS
+]
 _UPDATES = [
     (table.update().where(table.c.id == bindparam("row")), columns)
     for table, columns in ((GRADES, GRADE_COLUMNS), (COMMENTS, COMMENT_COLUMNS))

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, groupby
@@ -34,7 +35,7 @@ class Answer:
     question: str
     code: str
     mark: Mark
-    cell: dict[str, Any]  # of the graded notebook
+    cells: list[dict[str, Any]]  # of the graded notebook; code may go on in further cells
 
     @property
     def id(self) -> str:
@@ -43,19 +44,19 @@ class Answer:
 
     @property
     def is_code(self) -> bool:
-        return self.cell["cell_type"] == "code"
+        return self.cells[0]["cell_type"] == "code"
 
     @property
     def text(self) -> str:
         if self.is_code:
-            return "".join(self.cell["source"])
-        return graded_notebook.written_answer(self.cell)[0]
+            return "\n".join("".join(cell["source"]) for cell in self.cells)
+        return graded_notebook.written_answer(self.cells[0])[0]
 
 
 def answer_codes(book: Gradebook, assignment: Assignment) -> dict[tuple[str, str], str]:
     """By student and cell: a lasting name for the answer, which does not reveal the student."""
     work = api.SubmittedAssignment  # Its id is random.
-    query = select(work.student_id, work.id).join(work.assignment).filter_by(name=assignment.name)
+    query = select(work.student_id, work.id).where(work.assignment.has(name=assignment.name))
     return {
         # The letter keeps a spreadsheet from taking it for a number.
         (student, cell): "a" + hashlib.sha256(f"{id} {cell}".encode()).hexdigest()[:11]
@@ -102,12 +103,18 @@ def write_sheets(
     return written
 
 
-def _graded_cells(path: Path) -> dict[str, dict[str, Any]]:
+def _graded_cells(path: Path) -> dict[str, list[dict[str, Any]]]:
+    """Each named cell, with the student's own cells that follow it."""
     try:
         cells = json.loads(path.read_bytes())["cells"]
     except (FileNotFoundError, ValueError):
         raise CourseError(f"{path} is missing or damaged. Run `rlcourse grade --force`.") from None
-    return {cell["metadata"].get("nbgrader", {}).get("grade_id", ""): cell for cell in cells}
+    named, name = defaultdict(list), ""
+    for cell in cells:
+        if not cell["metadata"].get(graded_notebook.EXTRA):
+            name = cell["metadata"].get("nbgrader", {}).get("grade_id", "")
+        named[name].append(cell)
+    return named
 
 
 def _unused_paths(folder: Path, assignment: str) -> Iterator[Path]:

@@ -180,7 +180,7 @@ def test_raising_a_limit_gives_another_try_to_those_whom_it_stopped(course):
     path = submit(course)
     path.write_text(
         path.read_text().replace(
-            "best_in_the_end = 500", "__import__('time').sleep(2.5); best_in_the_end = 500"
+            "best_in_the_end = 500", "best_in_the_end = __import__('time').sleep(2.5) or 500"
         )
     )
     submit(course, student="t")
