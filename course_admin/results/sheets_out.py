@@ -93,11 +93,12 @@ def write_sheets(
     """Share the answers out evenly. Return each sheet, with how many it holds."""
     sheets, written = min(sheets, len(answers)), {}
     paths = _unused_paths(course.root / "marking", assignment.name)
+    # The numbers run on from sheet to sheet, so that a page fits no sheet but its own.
+    numbered, total = list(enumerate(answers, 1)), len(answers)
     for index, path in zip(range(sheets), paths, strict=False):
-        share = answers[len(answers) * index // sheets : len(answers) * (index + 1) // sheets]
-        numbered = list(enumerate(share, 1))
-        write_table(path, [TITLES, *(_row(number, answer) for number, answer in numbered)])
-        page = _page(assignment, path.name, numbered)
+        share = numbered[total * index // sheets : total * (index + 1) // sheets]
+        write_table(path, [TITLES, *(_row(number, answer) for number, answer in share)])
+        page = _page(assignment, path.name, share)
         path.with_suffix(".html").write_text(page, encoding="utf-8", errors="replace")
         written[path] = len(share)
     return written

@@ -69,6 +69,7 @@ def test_sheets_hold_each_unmarked_answer_once_as_text_and_no_name(split_once):
     assert "5 answers to mark" in said and "quiz-1.csv (2)" in said and "quiz-2.csv (3)" in said
     assert "student_06" in said and "formgrader" in said
     rows = sheet_rows(course)
+    assert [r["number"] for r in rows] == list("12345")
     assert [r["question"] for r in rows] == ["sketch"] + ["essay"] * 4
     assert len({r["id"] for r in rows}) == 5 and max(len(r["answer"]) for r in rows) < 1100
     assert row(course, "=")["answer"] == """'=HYPERLINK("http://example.org");'=1+1"""
