@@ -1,7 +1,7 @@
 """Plugs this course into nbgrader.
 
-Classes are named by dotted strings and nothing is imported: nbgrader only logs an error in this
-file, and then carries on with its stock behaviour.
+Add your own settings at the end. nbgrader only logs an error in this file, and carries on. So a
+course folder's nbgrader_config.json names the plugins too, and they then stop the command.
 """
 
 c = get_config()

@@ -1,6 +1,7 @@
 """The migration from format 1, which version 0.1 made. It only stages changes in a journal."""
 
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from nbgrader.utils import is_solution
 from sqlalchemy import URL, inspect, make_url, select
+from traitlets.config import Config
 
 from course_admin import FORMAT_1_PLUGINS
 from course_admin.authoring.mistakes import convert_mistakes_folder
@@ -19,7 +21,7 @@ from course_admin.course.database import CourseGradebook, copy_gradebook
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
 from course_admin.course.journal import Journal
-from course_admin.course.new_course import CONFIG, template_folder
+from course_admin.course.new_course import CONFIG, GUARD, plugin_classes, template_folder
 from course_admin.grading import rows, submission
 from course_admin.grading.old_records import upgrade_records
 from course_utils.checking.explanations import Problem
@@ -44,6 +46,17 @@ def new_configuration(text: bytes) -> bytes:
         # They go first, so that a db_url of the instructor's own has the last word.
         text = text[: first.end()] + re.sub(rb"\r?\n", newline, added) + text[first.end() :]
     return text
+
+
+def add_guard(course: Course, journal: Journal) -> None:
+    """An instructor may have a file of that name already."""
+    path = course.root / GUARD
+    try:
+        settings = Config(json.loads(path.read_bytes()) if path.exists() else {})
+    except (ValueError, TypeError) as error:
+        raise CourseError(f"{path} is broken: {error}") from None
+    settings.merge(Config(plugin_classes()))
+    journal.stage(path).write_text(json.dumps(settings, indent=1) + "\n")
 
 
 def migrate_references(course: Course, journal: Journal) -> list[str]:

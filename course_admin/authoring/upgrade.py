@@ -47,6 +47,7 @@ def upgrade(take: Collection[str] = ()) -> Upgrade:
         if is_format_1:
             if config != old_config:
                 done.migrated.append(f"{CONFIG}: the plugins' new paths, with your own lines kept")
+            format_1.add_guard(course, journal)
             done.migrated += format_1.migrate_references(course, journal)
             done.migrated += format_1.migrate_gradebook(course, journal)
         if journal.staged or versions != versions_of(root):

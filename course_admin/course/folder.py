@@ -20,7 +20,7 @@ from course_admin.course.catalogue import assignment_order, why_no_assignment
 from course_admin.course.database import CourseGradebook, gradebook_url
 from course_admin.course.errors import CourseError
 from course_admin.course.nbgrader_settings import course_settings
-from course_admin.course.new_course import CONFIG, template_folder
+from course_admin.course.new_course import CONFIG, plugin_classes
 from course_admin.course.settings import Grading
 from course_admin.course.temporary import clear_abandoned, system_folder, temporary_folder
 
@@ -40,6 +40,8 @@ class Course:
         self._assignments: dict[str, Assignment] = {}
         if not any_format:
             journal.versions_of(self.root).require_current()
+        if coursedir.parent and (self.root / CONFIG).is_file():
+            read_config(self.root)  # nbgrader has read it, and goes on even if it is broken.
         if journal.is_unfinished(self.root):
             with self.locked():
                 journal.finish(self)
@@ -50,9 +52,9 @@ class Course:
         root = course_root(start)
         journal.versions_of(root).require_current()
         config = course_settings(root, read_config)
-        for section, entries in read_config(template_folder()).items():
+        for section, entries in plugin_classes().items():
             for key, value in entries.items():
-                if key.endswith("_class") and config[section].get(key) != value:
+                if config[section].get(key) != value:
                     raise CourseError(f"{CONFIG} must set c.{section}.{key} = {value!r}")
         return cls.at(root, config)
 

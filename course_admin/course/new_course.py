@@ -1,5 +1,7 @@
 """Makes a new course folder from the pack's own notebooks and references."""
 
+import json
+import re
 import shutil
 from pathlib import Path
 
@@ -7,12 +9,22 @@ from course_admin.course.errors import CourseError
 from course_admin.course.versions import LITTER, VERSIONS, Versions, digests
 
 CONFIG = "nbgrader_config.py"
+# nbgrader only logs an error in CONFIG, and would go on to give its stock scores. It still reads
+# this file, which names the plugins again, and they stop it.
+GUARD = "nbgrader_config.json"
 
 
 def template_folder() -> Path:
     """The copy inside an installed wheel, or else the checkout that this package is in."""
     package = Path(__file__).resolve().parents[1]
     return package / "template" if (package / "template").is_dir() else package.parent
+
+
+def plugin_classes() -> dict[str, dict[str, str]]:
+    """The settings that put this pack in charge of nbgrader's commands, by section and name."""
+    text = (template_folder() / CONFIG).read_text(encoding="utf-8")
+    settings = re.findall(r'(?m)^c\.(\w+)\.(\w+_class) = "(.+)"', text)
+    return {section: {name: value} for section, name, value in settings}
 
 
 def init_course(folder: Path) -> None:
@@ -22,6 +34,7 @@ def init_course(folder: Path) -> None:
     for name in ("notebooks", "data", "correct_npy"):
         copy_part(source / name, folder / name)
     (folder / VERSIONS).write_bytes(Versions(pack=digests(source / "notebooks")).as_bytes())
+    (folder / GUARD).write_text(json.dumps(plugin_classes(), indent=1) + "\n")
     shutil.copyfile(source / CONFIG, folder / CONFIG)
 
 

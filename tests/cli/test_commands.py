@@ -22,9 +22,9 @@ from helpers import (
     replace_in,
     results,
     rlcourse,
-    run,
     snapshot,
 )
+from nbgrader_commands import nbgrader
 
 
 def rows(folder):
@@ -62,8 +62,8 @@ def test_plain_nbgrader_gives_the_same_grades(demo, tmp_path):
     shutil.copy(source / f"{FIRST}.ipynb", source / "scratch.ipynb")
     (source / "solution notes.txt").write_text("secret")
     for command in ("generate_assignment", "autograde", "generate_feedback"):
-        run(folder, "nbgrader", command, FIRST)
-    run(folder, "nbgrader", "export")
+        nbgrader(folder, command, FIRST)
+    nbgrader(folder, "export")
     assert rows(folder) == rows(demo[0].root) and len(rows(folder)) == 5
     assert len(list(folder.glob(f"feedback/*/{FIRST}/*"))) == 5
     kits = [
@@ -72,18 +72,15 @@ def test_plain_nbgrader_gives_the_same_grades(demo, tmp_path):
     assert kits[0] == kits[1]
 
 
-def test_check_raises_under_a_stock_autograder(course):
+def test_a_broken_configuration_never_means_stock_scores(course):
     assignment = course.assignment(FIRST)
-    notebook = filled_in(assignment, assignment.solutions)
-    notebook.cells = [c for c in notebook.cells if "experiment" not in c.metadata.get("tags", [])]
-    hand_in(course, FIRST, "s", notebook)
-    (course.root / "nbgrader_config.py").write_text("this is broken")
-    assert "nbgrader_config.py is broken: NameError" in rlcourse(course.root, "grade", ok=False)
-    run(course.root, "nbgrader", "autograde", FIRST)
-    graded = nbformat.read(course.autograded_notebook(FIRST, "s"), as_version=4)
-    assert "Stock nbgrader cannot score" in str(cell(graded, "test_features").outputs)
-    with course.gradebook() as book:
-        assert book.find_submission(FIRST, "s").score == 0
+    hand_in(course, FIRST, "s", filled_in(assignment, assignment.solutions))
+    (course.root / "nbgrader_config.py").write_text("this is (broken")
+    before = snapshot(course.root)
+    assert "nbgrader_config.py is broken: SyntaxError" in rlcourse(course.root, "grade", ok=False)
+    for command in (["autograde", FIRST], ["export"]):
+        assert "nbgrader_config.py is broken" in nbgrader(course.root, *command, ok=False)
+    assert snapshot(course.root) == before
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ from sqlalchemy import text
 from course_admin.authoring.synthetic import filled_in, hand_in
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
-from helpers import FIRST, copy_course, results, rlcourse, run
+from helpers import FIRST, copy_course, results, rlcourse
+from nbgrader_commands import nbgrader
 
 
 def add_line(course, line):
@@ -29,7 +30,7 @@ def test_a_folder_of_any_name_holds_its_own_gradebook(released, tmp_path, name):
     hand_in(course, FIRST, "s", filled_in(assignment, assignment.solutions))
     rlcourse(course.root, "grade")
     assert results(course)["s"].autograded == 92
-    run(course.root, "nbgrader", "export")
+    nbgrader(course.root, "export")
     assert ",92" in (course.root / "grades.csv").read_text(encoding="utf-8-sig")
     assert list(tmp_path.iterdir()) == [course.root]
 

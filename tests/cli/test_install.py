@@ -36,11 +36,11 @@ def test_the_kit_needs_only_what_the_project_is_tested_with_and_no_nbgrader():
 
 
 def test_course_utils_imports_nothing_of_the_instructors():
-    modules = ", ".join(f"course_utils.{p.stem}" for p in CHECKOUT.glob("course_utils/[a-z]*.py"))
+    paths = [path.relative_to(CHECKOUT) for path in CHECKOUT.glob("course_utils/**/[a-z]*.py")]
+    modules = ", ".join(".".join(path.with_suffix("").parts) for path in paths)
     loaded = run(CHECKOUT, "python", "-c", f"import sys, {modules}; print(*sys.modules)").split()
-    assert "course_utils.checking.runner" in loaded and not {"nbgrader", "course_admin"} & set(
-        loaded
-    )
+    assert "course_utils.checking.runner" in loaded
+    assert not {"nbgrader", "course_admin"} & set(loaded)
 
 
 @pytest.mark.install

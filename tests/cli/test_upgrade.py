@@ -12,7 +12,8 @@ from course_admin import FORMAT_1_PLUGINS
 from course_admin.authoring.format_1 import ODD_FOLDER
 from course_admin.course.folder import Course
 from course_admin.course.versions import Versions, digest
-from helpers import CHECKOUT, FIRST, edit_source, new_course, rlcourse, run, snapshot
+from helpers import CHECKOUT, FIRST, edit_source, new_course, rlcourse, snapshot
+from nbgrader_commands import nbgrader
 
 NEWEST = digest(CHECKOUT / "notebooks" / FIRST)
 
@@ -132,7 +133,7 @@ def test_a_newer_format_stops_rlcourse_and_nbgrader(course):
     before = snapshot(course.root)
     for command in ("upgrade", "release"):
         assert "Install a newer one" in rlcourse(course.root, command, ok=False)
-    output = run(course.root, "nbgrader", "generate_assignment", FIRST, "--force", ok=False)
+    output = nbgrader(course.root, "generate_assignment", FIRST, "--force", ok=False)
     assert "Install a newer one" in output and snapshot(course.root) == before
 
 

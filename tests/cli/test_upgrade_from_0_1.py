@@ -56,7 +56,14 @@ def query(folder, statement):
 
 def state(folder):
     """All that an upgrade may change."""
-    parts = ("notebooks", "correct_npy", "data", "nbgrader_config.py", "course.json")
+    parts = (
+        "notebooks",
+        "correct_npy",
+        "data",
+        "nbgrader_config.py",
+        "nbgrader_config.json",
+        "course.json",
+    )
     files = {path.relative_to(folder): data for path, data in snapshot(folder).items()}
     kept = {path: data for path, data in files.items() if path.parts[0] in parts}
     return kept, query(folder, "SELECT * FROM course_record")
