@@ -8,9 +8,11 @@ import numpy as np
 
 from benchmarks.timing import Row
 from course_admin.authoring.solution import load_solution
+from course_utils import mean_and_error
 
 TRACE_DECAYS, NUM_RUNS, NUM_EPISODES, MAX_STEPS = (0.5, 0.8), 10, 500, 100
 STEP_SIZE, EPSILON, GAMMA = 0.1, 0.1, 1.0
+PERIODS = [slice(0, 100), slice(100, 400), slice(400, 500)]
 MOVES = {"up": (0, 1), "down": (0, -1), "left": (-1, 0), "right": (1, 0)}
 ACTIONS = list(MOVES)
 
@@ -73,14 +75,27 @@ def rows() -> Iterator[Row]:
         glue = lesson["new_run"](agent, seed=seed, trace_decay=trace_decay, **settings)
         return lesson["train"](glue, NUM_EPISODES, MAX_STEPS)
 
-    ours, plain = _seconds(run_through_glue), _seconds(run_on_dictionaries)
+    ours, our_returns = _timed(run_through_glue)
+    plain, plain_returns = _timed(run_on_dictionaries)
+    _require_same_learning(our_returns, plain_returns)
     yield "the notebook's agent, through RLGlue", f"{ours:.2f} s"
     yield "on nested dictionaries", f"{plain:.2f} s ({plain / ours:.1f}x)"
 
 
-def _seconds(run: Callable[[int, float], list[float]]) -> float:
+def _timed(run: Callable[[int, float], list[float]]) -> tuple[float, np.ndarray]:
+    """The CPU seconds, and the returns by run, lambda and episode."""
     start = time.process_time()
-    for trace_decay in TRACE_DECAYS:
-        for seed in range(1, NUM_RUNS + 1):
-            run(seed, trace_decay)
-    return time.process_time() - start
+    returns = [[run(seed, decay) for decay in TRACE_DECAYS] for seed in range(1, NUM_RUNS + 1)]
+    return time.process_time() - start, np.array(returns)
+
+
+def _require_same_learning(ours: np.ndarray, plain: np.ndarray) -> None:
+    """They draw other random numbers, so their mean returns agree only within the noise."""
+    for period in PERIODS:
+        our_mean, our_error = mean_and_error(ours[..., period].mean(axis=-1))
+        plain_mean, plain_error = mean_and_error(plain[..., period].mean(axis=-1))
+        if (abs(our_mean - plain_mean) > 4 * np.hypot(our_error, plain_error)).any():
+            raise SystemExit(
+                f"The two did not do the same work: in episodes {period.start + 1} to "
+                f"{period.stop} their mean returns are {our_mean} and {plain_mean}."
+            )

@@ -24,7 +24,8 @@ os.environ.pop({mode!r}, None)
 os.chdir({folder!r})
 importlib.invalidate_caches()
 In[1:] = []
-[globals().pop(name) for name in globals().keys() - shell.user_ns_hidden.keys()];
+for name in globals().keys() - shell.user_ns_hidden.keys() - {{"name"}}:
+    del globals()[name]
 """
 
 

@@ -14,7 +14,8 @@ Study = Mapping[cases.Entry, np.ndarray]
 Algorithm = Callable[..., Iterable[np.ndarray]]
 
 IDEAL = "online λ-return"
-WORST_SHOWN = 0.55  # about the error of an agent that has learned nothing of the short walk
+WORST_SHOWN = 0.65  # An agent that has learned nothing of the short walk has an error of 0.55.
+LAMBDAS = [0, 0.4, 0.8, 0.9, 0.95, 1]  # Each of these has one style in both studies.
 
 show_walk = draw_walk
 
@@ -90,7 +91,7 @@ def show_short_study(study: Study) -> None:
     names = _distinct(study, 0)
     for ax, name in zip(panels(len(names), height=4.2), names, strict=True):
         print(f"{name}\n     λ   best step size   error there")
-        for style, lam in enumerate(_distinct(study, 1)):
+        for lam, style in _lambda_styles(study).items():
             _draw_early_errors(ax, study, name, lam, label=f"λ = {lam}", style=style)
             steps, means, errors = by_step_size(study, name, lam, early_error)
             best = means.argmin()
@@ -131,7 +132,7 @@ def show_long_study(study: Study) -> None:
     (ax,) = panels(height=4.2)
     name, step_sizes = _distinct(study, 0)[0], _distinct(study, 2)
     print("     λ" + "".join(f"step size {step}".rjust(18) for step in step_sizes))
-    for style, lam in enumerate(_distinct(study, 1)):
+    for lam, style in _lambda_styles(study).items():
         steps, means, errors = by_step_size(study, name, lam, final_error)
         curve(ax, steps, means, errors, label=f"λ = {lam}", style=style)
         cells = (f"{mean:10.3f} ± {error:.3f}" for mean, error in zip(means, errors, strict=True))
@@ -186,6 +187,11 @@ def _log_step_sizes(ax: Axes, ticks: Sequence[float]) -> None:
 def _distinct(study: Study, part: int) -> list:
     """The study's agents (part 0), lambdas (1) or step sizes (2), in order."""
     return list(dict.fromkeys(entry[part] for entry in study))
+
+
+def _lambda_styles(study: Study) -> dict[float, int]:
+    order = list(dict.fromkeys(LAMBDAS + _distinct(study, 1)))
+    return {lam: order.index(lam) for lam in _distinct(study, 1)}
 
 
 def _runs(study: Study) -> int:

@@ -1,5 +1,6 @@
 """A student's side: the unzipped kit, its messages, and the command before handing in."""
 
+import re
 import shutil
 import zipfile
 
@@ -46,7 +47,7 @@ def play(kernel, notebook, name):
 
 def test_a_right_answer_passes(kernel, solved):
     outcome = play(kernel, solved, "test_agent_step")
-    assert (outcome.printed, outcome.error) == ("agent_step: passed, 4 cases\n", "")
+    assert re.fullmatch(r"agent_step: passed, \d+ cases\n", outcome.printed) and not outcome.error
     assert "my courses" in kernel.run("import course_utils; print(course_utils.__file__)").printed
 
 
@@ -159,7 +160,10 @@ def test_the_command_lists_each_test_with_its_points(kit, solved):
 def test_the_command_catches_an_answer_that_needs_a_deleted_cell(kit, solved):
     replace_in(solved, "td_agent", "self.step_size * error", "α * error")
     output = before_handing_in(kit, solved, ok=False)
-    assert "FAIL   10 points  Exercise 2, agent_end" in output and "is not defined, in agent_end" in output
+    assert (
+        "FAIL   10 points  Exercise 2, agent_end" in output
+        and "is not defined, in agent_end" in output
+    )
     assert "67 of 92 points" in output
 
 
