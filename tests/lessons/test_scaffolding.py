@@ -1,0 +1,59 @@
+"""What a student scrolls through is the lesson, and nothing in the kit stands in for an answer."""
+
+import pytest
+from nbgrader.utils import is_solution
+
+from course_admin.authoring.release import student_notebook
+from course_admin.course.folder import Course
+from course_admin.grading.answers import Work
+from course_admin.grading.marking import mark
+from course_admin.sandbox.pool import Sandbox
+from helpers import ASSIGNMENTS, CHECKOUT
+
+PACK = Course.open(CHECKOUT)
+MOST_LINES = {"td_aggregation": 144, "eligibility_traces": 191, "td_lambda": 193}
+
+
+@pytest.mark.parametrize("name", ASSIGNMENTS)
+def test_little_code_lies_outside_the_answers(name):
+    cells = student_notebook(PACK.assignment(name)).cells
+    given = [cell for cell in cells if cell.cell_type == "code" and not is_solution(cell)]
+    lines = [sum(bool(line.strip()) for line in cell.source.splitlines()) for cell in given]
+    assert sum(lines) <= MOST_LINES.get(name, 200) and max(lines) <= 40
+    assert not [cell for cell in cells if "need not study" in cell.source]
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "old", "new", "costs"),
+    [
+        ("td_aggregation", "get_state_feature", "(state - 1)", "state", "features whole_agent"),
+        ("td_aggregation", "td_agent", "states + 1)", "states)", "agent_init whole_agent"),
+        (
+            "td_aggregation",
+            "td_agent",
+            "self.last_state = state\n        self.last_action = agent_",
+            "self.last_action = agent_",
+            "agent_start whole_agent",
+        ),
+        ("eligibility_traces", "trace_update", "discount_factor * ", "", "traces cliff_runs"),
+        (
+            "td_lambda",
+            "estimate_values",
+            "features @",
+            "-features @",
+            "estimate_values both_agents",
+        ),
+    ],
+)
+def test_a_slip_costs_its_own_test_and_the_end_to_end_one(name, answer, old, new, costs):
+    assignment = PACK.assignment(name)
+    answers = dict(assignment.solutions)
+    answers[answer] = answers[answer].replace(old, new)
+    if name == "td_lambda":  # These agents build on the warm-up.
+        for agent in ("td_lambda_agent", "true_online_agent"):
+            own = answers[agent].replace("self.weights.dot(x)", "estimate_values(x, self.weights)")
+            assert own != answers[agent]
+            answers[agent] = own
+    with Sandbox(PACK, trusted=True) as pool:
+        marks = mark(pool, assignment, Work.of(answers))
+    assert marks.failed == [f"test_{test}" for test in costs.split()]
