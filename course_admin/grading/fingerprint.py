@@ -18,6 +18,7 @@ GRADING_MODULES = ["answers", "hidden", "holds", "marking", "submission"]
 # All other modules of course_utils count. These only draw, or put a failure into words.
 WORDS_AND_PICTURES = {"__main__", "hand_in", "hints", "fingerprints", "last_cell"}
 WORDS_AND_PICTURES |= {"live_errors", "figures", "grid_plots", "plot_script"}
+WORDS_AND_PICTURES |= {"history", "packages", "progress"}
 PICTURE_ENDINGS = {".gif", ".jpeg", ".jpg", ".md", ".pdf", ".png", ".svg"}
 TEXT_ENDINGS = {".py", ".txt"}
 

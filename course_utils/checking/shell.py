@@ -15,6 +15,7 @@ import __future__
 import ast
 import base64
 import builtins
+import importlib
 import inspect
 import io
 import json
@@ -88,7 +89,7 @@ class Shell:
         config = Config(HistoryManager={"enabled": False})
         with tempfile.TemporaryDirectory() as unused:
             self.ipython = InteractiveShell.instance(config=config, ipython_dir=unused)
-        vars(self.ipython)["db"] = {}  # what `%cd` and `%store` would keep in that folder
+        self.ipython.db = {}  # what `%cd` and `%store` would keep in that folder
         self.names: dict[str, Any] = self.ipython.user_ns
         self.names.pop("_", None)  # `_execute` keeps the last value among the builtins.
         self.given_names: set[str] = set()
@@ -100,7 +101,9 @@ class Shell:
         vars(self.ipython.display_pub)["publish"] = self._publish
 
     def warm_up(self) -> None:
-        """Load what IPython loads only when it is first needed."""
+        """Load what IPython, and a kit's first cell, load only when it is first needed."""
+        for name in ("runpy", "zipfile"):
+            importlib.import_module(name)
         self.ipython.transform_cell("%%time\npass")
         self.ipython.transform_cell("%time pass")
 
