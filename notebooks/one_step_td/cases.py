@@ -121,8 +121,9 @@ def probabilities() -> list[Case]:
 def try_probabilities(values: Sequence[float], epsilon: float) -> Case:
     array = np.array(values, dtype=float)
     result = notebook.action_probabilities(array, epsilon)
-    about = f"action_probabilities(np.array({values}), {epsilon})"
-    yield about, {"the result": result, "the argument afterwards": array}
+    if not np.array_equal(array, values):
+        raise Problem("action_probabilities has changed `values`, which is a row of the agent's q.")
+    yield f"action_probabilities(np.array({values}), {epsilon})", {"the result": result}
 
 
 # All five agents

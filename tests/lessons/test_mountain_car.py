@@ -2,17 +2,16 @@
 
 from functools import partial
 from itertools import groupby
-from unittest.mock import patch
 
 import gymnasium
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from experiments import after_experiments, lead
 from hypothesis import given
 from hypothesis import strategies as st
 
-from course_admin.authoring.solution import inside_solution, load_solution
-from course_utils import Problem, RLGlue, load_reference, mean_and_error, run_experiment
+from course_admin.authoring.solution import load_solution
+from course_utils import Problem, RLGlue, load_reference, mean_and_error
 from course_utils.environments import CliffEnvironment
 from course_utils.gymnasium_adapter import GymnasiumEnvironment
 
@@ -40,10 +39,7 @@ episodes = st.lists(
 
 @pytest.fixture(scope="module")
 def nb():
-    """The solved notebook, with its experiments run in this process."""
-    in_process = patch.dict(load_solution(NAME), run_experiment=partial(run_experiment, jobs=1))
-    with in_process, inside_solution(NAME, *EXPERIMENTS) as notebook:
-        plt.close("all")
+    with after_experiments(NAME, *EXPERIMENTS) as notebook:
         yield notebook
 
 
@@ -65,11 +61,6 @@ def sweep(nb):
 def early_and_late(runs):
     steps = runs["steps"]
     return mean_and_error(steps[:, :20].mean(axis=1)), mean_and_error(steps[:, 40:].mean(axis=1))
-
-
-def lead(first, second):
-    """By how many combined standard errors one (mean, standard error) is above another."""
-    return (first[0] - second[0]) / np.hypot(first[1], second[1])
 
 
 def learned(nb, agent, *episodes, **settings):

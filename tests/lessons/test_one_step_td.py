@@ -1,15 +1,13 @@
 """Holds the solution to independent figures and equivalences, and the text to its numbers."""
 
 from functools import partial
-from unittest.mock import patch
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from experiments import after_experiments, lead
 from hypothesis import given
 from hypothesis import strategies as st
 
-from course_admin.authoring.solution import inside_solution, load_solution
 from course_utils import Problem, RandomStream, RLGlue, mean_and_error, run_experiment
 from course_utils.environments import CliffEnvironment
 from course_utils.gymnasium_adapter import GymnasiumEnvironment
@@ -42,10 +40,7 @@ episodes = st.lists(
 
 @pytest.fixture(scope="module")
 def nb():
-    """The solved notebook, with its experiments run in this process."""
-    in_process = patch.dict(load_solution(NAME), run_experiment=partial(run_experiment, jobs=1))
-    with in_process, inside_solution(NAME, *EXPERIMENTS) as notebook:
-        plt.close("all")
+    with after_experiments(NAME, *EXPERIMENTS) as notebook:
         yield notebook
 
 
@@ -59,11 +54,6 @@ def runs_of(settings, results, agent, step_size=None):
 def mean_of(runs, first, last):
     """The mean over these episodes, counted from 1, and its standard error."""
     return mean_and_error(runs[:, first - 1 : last].mean(axis=1))
-
-
-def lead(first, second):
-    """By how many combined standard errors one (mean, standard error) is above another."""
-    return (first[0] - second[0]) / np.hypot(first[1], second[1])
 
 
 def walk_error(nb, agent, step_size, episode=100):
