@@ -68,6 +68,7 @@ def collect(
             "Note": result.warnings,
             DRAFTS: result.drafts,
             "New work, with the old kept under replaced/": groups.get("replaced", []),
+            "Late work that replaces on-time work": result.late_replacements,
             "Handed in no notebook of this assignment": groups.get("without a notebook", []),
         }
     )
@@ -124,4 +125,21 @@ def export(
         click.echo("Upload the grades before the feedback. The other way round, Moodle skips them.")
 
 
-COMMANDS = [collect, export]
+@click.command()
+@click.argument("name", metavar="ASSIGNMENT")
+def gradescope(name: str) -> None:
+    """Write the autograder's zip for Gradescope. It holds the solution: keep it from students."""
+    from course_admin.course.folder import Course
+    from course_admin.lms.gradescope.package import write_autograder
+
+    course = Course.open()
+    (assignment,) = course.assignments((name,))
+    target = course.root / "upload" / f"{assignment.name}-gradescope-PRIVATE.zip"
+    write_autograder(course, assignment, target)
+    click.echo(f"Wrote {shown_path(target)}. It holds the solution, so never give it to students.")
+    click.echo(f"In Gradescope, set the autograder's points to {assignment.autograded_points:g}.")
+    for answer, points in assignment.points_by_hand.items():
+        click.echo(f"Add a manually graded question of {points:g} points for {answer}.")
+
+
+COMMANDS = [collect, export, gradescope]

@@ -7,12 +7,13 @@ from pathlib import Path, PurePosixPath
 
 from course_admin.authoring.release import KIT_FILES
 from course_admin.course.assignment import Assignment
-from course_admin.course.receipts import RECEIPT
+from course_admin.grading.submission import MAX_OTHER_FILE_MB, MAX_OTHER_FILES, NOT_THE_STUDENTS
 from course_admin.lms.archive import MB, Allowance, Entry, Unusable
 from course_admin.lms.labels import Label
 
-MAX_ATTACHMENTS, MAX_ATTACHMENT_MB = 50, 1
-RECORDS = (RECEIPT, "timestamp.txt", "submission_secret.txt")  # ours and nbgrader's
+RESERVED = {
+    name.lower() for name in NOT_THE_STUDENTS
+}  # A student must not set their own timestamp.
 KIT_FOLDERS = ("course_utils", "correct_npy")
 OF_THE_KIT = "it is part of the kit, of which the grader has its own copy"
 APART = "it is not a notebook, and does not lie beside one that was collected"
@@ -47,15 +48,15 @@ def pick_attachments(
                 path = _as_uploaded(path, notebooks.values())
             if str(path) in kit or path.parts[0] in KIT_FOLDERS:
                 raise Unusable(OF_THE_KIT)
-            if path.parts[0].lower() in RECORDS or re.search(r'[\\:*?"<>|\0-\x1f]', str(path)):
+            if path.parts[0].lower() in RESERVED or re.search(r'[\\:*?"<>|\0-\x1f]', str(path)):
                 raise Unusable("its name is reserved, or is not one that every system allows")
             if str(path).lower() in taken:
                 raise Unusable("the student handed in a newer version of it")
             taken.add(str(path).lower())
-            if entry.size > MAX_ATTACHMENT_MB * MB:
-                raise Unusable(f"it is not a notebook, and is over {MAX_ATTACHMENT_MB} MB")
-            if len(picked.files) == MAX_ATTACHMENTS:
-                raise Unusable(f"the student handed in over {MAX_ATTACHMENTS} other files")
+            if entry.size > MAX_OTHER_FILE_MB * MB:
+                raise Unusable(f"it is not a notebook, and is over {MAX_OTHER_FILE_MB} MB")
+            if len(picked.files) == MAX_OTHER_FILES:
+                raise Unusable(f"the student handed in over {MAX_OTHER_FILES} other files")
             allowance.spend(entry.size)
             picked.files[str(path)] = entry.read()
         except Unusable as cause:
@@ -66,7 +67,7 @@ def pick_attachments(
 def is_attachment(path: Path, folder: Path) -> bool:
     """Whether a file in a student's folder under `submitted/` is theirs, and no record of ours."""
     parts = path.relative_to(folder).parts
-    return parts[0] not in RECORDS and not any(part.startswith(".") for part in parts)
+    return parts[0].lower() not in RESERVED and not any(part.startswith(".") for part in parts)
 
 
 def _most_needed_first(file: tuple[Entry, Label]) -> tuple[int, bool, int]:

@@ -72,6 +72,7 @@ class Collected:
     outcomes: dict[str, str] = field(default_factory=dict)  # by student
     left: list[tuple[str, str]] = field(default_factory=list)  # (path, cause)
     warnings: list[str] = field(default_factory=list)
+    late_replacements: list[str] = field(default_factory=list)  # by Canvas's flags
     drafts: list[str] = field(default_factory=list)  # students who did not press Moodle's Submit
 
 
@@ -226,6 +227,8 @@ class Collector:
             self.result.left += [(path, cause) for path in arrival.paths]
             return "kept"
         new.save(staged)
+        if old and present.whole and old.late is False and new.late:
+            self.result.late_replacements.append(student)
         if old:
             shelf = self.course.root / "replaced" / student / self.assignment.name
             shelf.mkdir(parents=True, exist_ok=True)

@@ -38,7 +38,7 @@ def restrict(scratch: Path, readable: tuple[str, ...], listable: tuple[str, ...]
     for path, access in [*reading_rules(readable, listable), (str(scratch), files & ~NEVER)]:
         try:
             descriptor = os.open(path, os.O_PATH)
-        except FileNotFoundError:  # It was removed while the class was being graded.
+        except (FileNotFoundError, PermissionError):  # It is gone, or out of this user's reach.
             continue
         add_rule(ruleset, PathBeneathAttr(access, descriptor))
         os.close(descriptor)

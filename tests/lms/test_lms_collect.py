@@ -184,7 +184,8 @@ def test_zip_that_does_not_say_how_its_names_are_encoded(desk, encoding):
 def test_new_work_replaces_old_and_an_old_download_undoes_nothing(desk):
     old, new = {"a_1_10_x.ipynb": version(1)}, {"a_LATE_1_20_x-1.ipynb": version(2)}
     desk.collect(old)
-    assert "1 replaced" in desk.collect(new)
+    output = desk.collect(new)
+    assert "1 replaced" in output and "replaces on-time work:\n  1\n" in output
     assert "newer work" in listed(desk.collect(old))["a_1_10_x.ipynb"]
     assert "1 kept" in desk.collect({"a_1_30_notes.pdf": b"%PDF"})
     assert desk.submitted() == {"1": {NAME: version(2)}}
@@ -376,13 +377,13 @@ def test_brightspace_dates_that_cannot_be_ordered_are_refused(desk):
 def test_small_files_beside_the_notebook_keep_their_names(desk, student, start):
     own = {"helpers.py": b"x = 1", "my data/run 1.csv": b"1,2"}
     kit = {NAME: version(1), "README.md": b"", "course_utils/files.py": b"", **own}
-    kit |= {"big.npy": bytes(2**20 + 1), "timestamp.txt": b"2001-01-01", "Receipt.json": b"{}"}
+    kit |= {"big.npy": bytes(10 * 2**20 + 1), "timestamp.txt": b"2001-01-01", "Receipt.json": b"{}"}
     kit |= {"a:b.py": b"", "helpers.py/inside": b"", "n" * 300: b""}
     packed = zipped({f"kit/{name}": data for name, data in kit.items()} | {"other/x.py": b""})
     output = desk.collect({f"{start}kit.zip": packed, f"{start}loose.py": b"y = 2"})
     assert desk.attached(student) == own | {"loose.py": b"y = 2"}
     causes = listed(output)
-    assert "over 1 MB" in causes[f"{start}kit.zip/kit/big.npy"]
+    assert "over 10 MB" in causes[f"{start}kit.zip/kit/big.npy"]
     assert "reserved" in causes[f"{start}kit.zip/kit/timestamp.txt"]
     assert "beside" in causes[f"{start}kit.zip/other/x.py"]
     assert "1 unchanged" in desk.collect({f"{start}kit.zip": packed, f"{start}loose.py": b"y = 2"})

@@ -1,0 +1,131 @@
+"""Grades one upload on Gradescope, with the grader that `rlcourse grade` uses.
+
+An error that is not the student's leaves no results.json. Gradescope then tells the student to
+contact the course's staff, who alone can read the error.
+"""
+
+import json
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from course_admin.course.assignment import Assignment
+from course_admin.course.errors import CourseError, NotGraded
+from course_admin.course.folder import Course
+from course_admin.grading.answers import Work
+from course_admin.grading.graded_notebook import student_text
+from course_admin.grading.marking import Marks, mark, require_full_marks
+from course_admin.grading.submission import read_work
+from course_admin.sandbox import confinement
+from course_admin.sandbox.pool import Sandbox
+
+STUDENT = "student"
+LATER = "Points, hidden cases and the short questions' results appear when grades are published."
+HELD = (
+    "Held: the grader cannot run some of this work as you did. Mend that and upload again, or "
+    "tell your instructor, who has to mark these tests by hand."
+)
+
+Entry = dict[str, Any]
+
+
+@click.command()
+@click.argument("root", type=click.Path(exists=True, resolve_path=True, path_type=Path))
+@click.option("--trial", is_flag=True, help="Only check that the solution gets full marks.")
+def main(root: Path, trial: bool) -> None:
+    """ROOT is /autograder."""
+    # It holds the solution, the results, and those of the student's earlier uploads.
+    root.chmod(0o700)
+    tools = replace(confinement.available(), nobody=os.geteuid() == 0)
+    try:
+        course = Course.open(root / "source" / "course")
+        (assignment,) = course.assignments()
+        with Sandbox(course, tools=tools) as pool:
+            if trial:
+                _require_solution(pool, assignment)
+                return
+            results = _grade(pool, assignment, root / "submission")
+    except CourseError as error:
+        raise click.ClickException(str(error)) from None
+    (root / "results").mkdir(exist_ok=True)
+    text = json.dumps(results | {"stdout_visibility": "hidden"}, indent=1)
+    (root / "results" / "results.json").write_text(text, encoding="utf-8")
+
+
+def _require_solution(pool: Sandbox, assignment: Assignment) -> None:
+    require_full_marks(assignment, mark(pool, assignment, Work.of(assignment.solutions)))
+
+
+def _grade(pool: Sandbox, assignment: Assignment, upload: Path) -> Entry:
+    folder = pool.course.folder("submitted", assignment.name, STUDENT)
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(upload, folder, symlinks=True)
+    try:
+        file, work = read_work(pool.course, assignment, STUDENT)
+    except NotGraded as cause:
+        advice = f"Upload {assignment.name}.ipynb again, or tell your instructor."
+        return {"score": 0, "output": f"Not graded: {cause}.\n{advice}"}
+    # What shows at once comes from a run of its own, made before any that meets something hidden.
+    seen = mark(pool, assignment, work, visible_only=True)
+    _require_solution(pool, assignment)
+    marks = mark(pool, assignment, work)
+    held = [HELD, *dict.fromkeys(seen.held.values())] if seen.held else []
+    tests = _visible(assignment, seen) + _written(assignment, work) + _scored(assignment, marks)
+    # With no total of ours, Gradescope adds up the tests, and hides the sum while it hides them.
+    return {"output": "\n".join([f"Graded from {file}. {LATER}", *held]), "tests": tests}
+
+
+def _visible(assignment: Assignment, seen: Marks) -> list[Entry]:
+    entries = []
+    for test in assignment.tests:
+        result = seen.tests[test.id]
+        failures, ending = student_text(result, test.is_question)
+        if test.is_question:
+            about, passed = "answered", "Your option was read. Whether it is right shows later."
+        else:
+            about, passed = "visible cases", "The visible cases pass."
+        lines = [result.visible.printed, failures, passed if result.passed else ending]
+        entries.append(_entry(f"{test.title}: {about}", lines, "visible", passed=result.passed))
+    return entries
+
+
+def _written(assignment: Assignment, work: Work) -> list[Entry]:
+    """The student sees what was read, and the marker need not search the notebook for it."""
+    entries = []
+    for name, points in assignment.points_by_hand.items():
+        title = f"{name.replace('_', ' ')}: marked by hand, out of {points:g}"
+        answer = work.answers.get(name, [])
+        lines = answer or ["No answer was found."]
+        entries.append(_entry(title, lines, "visible", passed=bool(answer)))
+    return entries
+
+
+def _scored(assignment: Assignment, marks: Marks) -> list[Entry]:
+    entries = []
+    for test in assignment.tests:
+        result = marks.tests[test.id]
+        title = f"HELD, to be marked by hand: {test.title}" if result.held else test.title
+        lines = list(student_text(result, test.is_question))
+        entry = _entry(title, lines, "after_published", passed=result.passed)
+        entries.append(entry | {"score": test.points * result.passed, "max_score": test.points})
+    return entries
+
+
+def _entry(name: str, lines: list[str], visibility: str, *, passed: bool) -> Entry:
+    return {
+        "name": name,
+        "score": 0,
+        "max_score": 0,
+        "status": "passed" if passed else "failed",
+        "output": "\n".join(line.rstrip() for line in lines if line),
+        "output_format": "text",
+        "visibility": visibility,
+    }
+
+
+if __name__ == "__main__":
+    main()
