@@ -142,4 +142,16 @@ def gradescope(name: str) -> None:
         click.echo(f"Add a manually graded question of {points:g} points for {answer}.")
 
 
-COMMANDS = [collect, export, gradescope]
+@click.command(hidden=True)
+@click.argument("root", type=click.Path(exists=True, resolve_path=True, path_type=Path))
+@click.option("--trial", is_flag=True, help="Only check that the solution gets full marks.")
+def gradescope_upload(root: Path, trial: bool) -> None:
+    """What the autograder's scripts call on Gradescope. ROOT is /autograder."""
+    from course_admin.lms.gradescope.autograder import grade_upload
+
+    if not (root / "source" / "setup.sh").is_file():
+        raise CourseError(f"{root} holds no unpacked autograder.")
+    grade_upload(root, trial=trial)
+
+
+COMMANDS = [collect, export, gradescope, gradescope_upload]

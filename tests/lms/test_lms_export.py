@@ -1,5 +1,9 @@
 """From a download to `grades.csv` and the file to upload, through the real grader."""
 
+import json
+import re
+
+import nbformat
 import pytest
 
 from helpers import FIRST, cell, edit_source, new_course, rlcourse, run
@@ -175,6 +179,23 @@ def test_canvas_takes_extra_credit_and_a_first_title_with_no_mark_before_it(desk
     desk.run("export", FIRST, "--into", desk.sheet([*rows, ["Étudiant", "One", "1", ""]]))
     written = (desk.root / "upload" / f"{FIRST}-grades.csv").read_text(encoding="utf-8")
     assert written == f"LastName,FirstName,ID,{TARGET}\nÉtudiant,One,1,51\n"
+
+
+def test_held_work_stays_out_until_its_module_is_collected(desk):
+    notebook = nbformat.reads(work(written=None), as_version=4)
+    answer = cell(notebook, "best_in_the_end")
+    helpers, answer["source"] = answer["source"], "from my_helpers import best_in_the_end"
+    files = {"six_6_16_x.ipynb": json.dumps(notebook).encode()}
+    desk.collect(files)
+    desk.run("grade", FIRST, "--student", 6)
+    output = desk.run("export", FIRST, "--into", canvas_sheet(desk))
+    assert re.search(r"Held, to be marked.*\n  Six, S \(6\): .*my_helpers", output)
+    assert "6" not in cells(desk) and "six_6_16_x.ipynb" not in desk.returned()
+
+    desk.collect(files | {"six_6_17_my_helpers-1.py": helpers.encode()})
+    desk.run("grade", FIRST, "--student", 6)
+    desk.run("export", FIRST, "--into", canvas_sheet(desk))
+    assert cells(desk)["6"] == "46"
 
 
 def test_an_upload_undoes_nothing(desk):

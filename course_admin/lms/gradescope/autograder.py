@@ -11,10 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import click
-
 from course_admin.course.assignment import Assignment
-from course_admin.course.errors import CourseError, NotGraded
+from course_admin.course.errors import NotGraded
 from course_admin.course.folder import Course
 from course_admin.grading.answers import Work
 from course_admin.grading.graded_notebook import student_text
@@ -33,24 +31,18 @@ HELD = (
 Entry = dict[str, Any]
 
 
-@click.command()
-@click.argument("root", type=click.Path(exists=True, resolve_path=True, path_type=Path))
-@click.option("--trial", is_flag=True, help="Only check that the solution gets full marks.")
-def main(root: Path, trial: bool) -> None:
-    """ROOT is /autograder."""
+def grade_upload(root: Path, *, trial: bool = False) -> None:
+    """`root` is /autograder. A trial only checks that the solution gets full marks."""
     # It holds the solution, the results, and those of the student's earlier uploads.
     root.chmod(0o700)
+    course = Course.open(root / "source" / "course")
+    (assignment,) = course.assignments()
     tools = replace(confinement.available(), nobody=os.geteuid() == 0)
-    try:
-        course = Course.open(root / "source" / "course")
-        (assignment,) = course.assignments()
-        with Sandbox(course, tools=tools) as pool:
-            if trial:
-                _require_solution(pool, assignment)
-                return
-            results = _grade(pool, assignment, root / "submission")
-    except CourseError as error:
-        raise click.ClickException(str(error)) from None
+    with Sandbox(course, tools=tools) as pool:
+        if trial:
+            _require_solution(pool, assignment)
+            return
+        results = _grade(pool, assignment, root / "submission")
     (root / "results").mkdir(exist_ok=True)
     text = json.dumps(results | {"stdout_visibility": "hidden"}, indent=1)
     (root / "results" / "results.json").write_text(text, encoding="utf-8")
@@ -125,7 +117,3 @@ def _entry(name: str, lines: list[str], visibility: str, *, passed: bool) -> Ent
         "output_format": "text",
         "visibility": visibility,
     }
-
-
-if __name__ == "__main__":
-    main()

@@ -35,4 +35,5 @@ chmod -R a+rX "$prefix"
 # Do now what each upload would otherwise wait for. The trial fails the build if the solution fails.
 "$python" -m compileall -q "$packages/course_admin" "$packages/course_utils"
 "$python" -c "import matplotlib.pyplot"
-"$python" -P -m course_admin.lms.gradescope.autograder "$source/.." --trial
+cp "$source/run_autograder" "$source/.."
+bash "$source/../run_autograder" --trial
