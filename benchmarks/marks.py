@@ -26,8 +26,8 @@ from course_admin.results.student_results import student_results
 from course_admin.results.tables import write_table
 from course_admin.sandbox.pool import Sandbox
 
-ESSAY = """A table **does not generalise**: each of its weights moves by $\\alpha \\delta_t$ only when
-its own state is visited, about $\\frac{1}{NUMBER}$ of the time.
+ESSAY = """A table **does not generalise**: each of its weights moves by $\\alpha \\delta_t$
+only when its own state is visited, about $\\frac{1}{NUMBER}$ of the time.
 
 | groups | error |
 |---|---|

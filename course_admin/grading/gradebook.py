@@ -18,40 +18,23 @@ from course_admin.grading import rows, standing
 from course_admin.grading.records import Record
 from course_admin.grading.rows import RECORDS, records
 
-__all__ = [
-    "RECORDS",
-    "Ledger",
-    "Record",
-    "comments",
-    "get_or_add",
-    "grades",
-    "records",
-    "save_cells",
-]
+__all__ = ["RECORDS", "Ledger", "Record", "grades", "records", "save_cells"]
 
 
 def grades(book: Gradebook, assignment: str) -> dict[str, dict[str, api.Grade]]:
-    return _by_student_and_cell(book, api.Grade, assignment)
-
-
-def comments(book: Gradebook, assignment: str) -> dict[str, dict[str, api.Comment]]:
-    return _by_student_and_cell(book, api.Comment, assignment)
-
-
-def _by_student_and_cell(book: Gradebook, model: Any, assignment: str) -> dict[str, dict[str, Any]]:
-    """All of an assignment's rows, in one query."""
+    """nbgrader's own grades, by student and cell, in one query."""
     query = (
-        select(api.SubmittedAssignment.student_id, api.BaseCell.name, model)
-        .select_from(model)
-        .join(model.cell)
-        .join(model.notebook)
+        select(api.SubmittedAssignment.student_id, api.BaseCell.name, api.Grade)
+        .select_from(api.Grade)
+        .join(api.Grade.cell)
+        .join(api.Grade.notebook)
         .join(api.SubmittedNotebook.assignment)
         .join(api.SubmittedAssignment.assignment)
         .where(api.Assignment.name == assignment)
     )
-    found: dict[str, dict[str, Any]] = defaultdict(dict)
-    for student, cell, row in book.db.execute(query):
-        found[student][cell] = row
+    found: dict[str, dict[str, api.Grade]] = defaultdict(dict)
+    for student, cell, grade in book.db.execute(query):
+        found[student][cell] = grade
     return found
 
 

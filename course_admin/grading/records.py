@@ -1,6 +1,6 @@
 """What the gradebook holds about one submission, as plain values."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
@@ -65,7 +65,7 @@ class Record:
         set_aside = [
             SetAside(**item | {"entry": Entry(**item["entry"])}) for item in stored["set_aside"]
         ]
-        return cls(**stored | {"set_aside": set_aside})
+        return replace(cls(**stored), set_aside=set_aside)
 
 
 @dataclass

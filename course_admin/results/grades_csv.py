@@ -6,9 +6,9 @@ from pathlib import Path
 
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
-from course_admin.course.receipts import receipts
-from course_admin.results.people import UNJOINED, full_name
-from course_admin.results.student_results import Status, student_results
+from course_admin.course.receipts import Receipt, receipts
+from course_admin.results.people import full_name
+from course_admin.results.student_results import StudentResult, student_results
 from course_admin.results.tables import points_text, spreadsheet_text, write_table
 
 TITLES = (
@@ -32,21 +32,23 @@ def write_grades(
             collected, maximum = receipts(course, assignment.name), assignment.total_points
             for result in student_results(course, book, assignment):
                 student = result.student
-                # Moodle's number for another assignment is no student of this one.
-                stray = result.status is Status.MISSING and student.startswith(UNJOINED)
-                if stray or (only and student not in only):
+                if result.is_stray or (only and student not in only):
                     continue
-                late = collected[student].late if student in collected else None
-                hours = None
-                if result.lateness:
-                    seconds = result.lateness.seconds
-                    late, hours = seconds > 0, math.ceil(seconds / 36) / 100
                 about = [assignment.name, student, *people.get(student, ("", "")), result.status]
                 figures = [result.autograded, result.manual, result.total, maximum]
-                notes = [{True: "yes", False: "no", None: ""}[late], spreadsheet_text(result.cause)]
-                notes += map(points_text, [hours, result.penalty])
+                notes = _notes(result, collected.get(student))
                 rows.append([*map(spreadsheet_text, about), *map(points_text, figures), *notes])
     for student in set(only) - {row[1] for row in rows}:
         raise CourseError(f"There is no student {student!r} to export. grades.csv lists the ids.")
     write_table(target := target or course.root / "grades.csv", rows)
     return target
+
+
+def _notes(result: StudentResult, receipt: Receipt | None) -> list[str]:
+    """The columns from `late` on. A due date of ours outranks the LMS's flag."""
+    late, hours = receipt.late if receipt else None, None
+    if result.lateness:
+        late = result.lateness.seconds > 0
+        hours = math.ceil(result.lateness.seconds / 36) / 100  # A second late is not 0 hours.
+    answer = {True: "yes", False: "no", None: ""}[late]
+    return [answer, spreadsheet_text(result.cause), points_text(hours), points_text(result.penalty)]

@@ -13,6 +13,7 @@ from course_admin.grading.hand_marks import Mark, read_marks
 from course_admin.grading.records import Record
 from course_admin.grading.submission import fingerprint
 from course_admin.results.lateness import Lateness, LatePolicy
+from course_admin.results.people import UNJOINED
 
 OUT_OF_DATE = "the work or its tests are newer than any grade: run `rlcourse grade`"
 
@@ -45,6 +46,11 @@ class StudentResult:
         if self.status is not Status.GRADED:
             return None
         return (self.autograded or 0) + (self.manual or 0) - (self.penalty or 0)
+
+    @property
+    def is_stray(self) -> bool:
+        """Moodle's number for another assignment is no student of this one."""
+        return self.status is Status.MISSING and self.student.startswith(UNJOINED)
 
     @property
     def held(self) -> dict[str, str]:

@@ -33,7 +33,10 @@ def summary(
     mistakes = Counter(name for record in records.values() for name in record.mistakes)
     yield from _section("Known mistakes", _counted(mistakes))
     if waiting := sum(s.status is Status.NEEDS_MARKING for s in class_):
-        yield f"\nTo be marked by you: {waiting}. Run `rlcourse formgrader`."
+        yield (
+            f"\nTo be marked by you: {waiting}. Run `rlcourse formgrader`, or share it out with "
+            f"`rlcourse marks {assignment.name} --split N`."
+        )
 
 
 def attention(class_: list[StudentResult]) -> dict[str, list[str]]:
@@ -53,9 +56,11 @@ def attention(class_: list[StudentResult]) -> dict[str, list[str]]:
 
 
 def _reopened(result: StudentResult) -> Iterator[str]:
-    for cell, reason in result.record.review.items() if result.record else []:
-        if cell in result.marks and result.marks[cell].waiting:
-            yield f"{cell}: {reason}"
+    """Work that is held or unreadable waits for another reason, and is listed under that."""
+    review = result.record.review if result.record else {}
+    for cell, mark in result.marks.items():
+        if mark.waiting == review.get(cell):
+            yield f"{cell}: {mark.waiting}"
 
 
 def _spread(scores: list[float], total: float) -> Iterator[str]:
