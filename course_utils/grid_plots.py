@@ -1,6 +1,6 @@
 """Pictures of the cliff world. They draw arrays, and never touch an agent."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -61,6 +61,32 @@ def draw_greedy_actions(ax: Axes, world: CliffEnvironment, q: np.ndarray) -> Non
     for state, action in np.argwhere(q == q.max(axis=1, keepdims=True)):
         if state <= world.start_state:
             _arrow(ax, world, state, action, 0.7)
+
+
+def show_policies(world: CliffEnvironment, tables: Mapping[str, np.ndarray]) -> None:
+    """Given each agent's table from each run: draw its first run's policy, and count all paths."""
+    print(f"{'Greedy paths':23}   along the edge   a longer way   not to the goal")
+    for ax, (name, runs) in zip(grids(world, list(tables)), tables.items(), strict=True):
+        draw_path(ax, world, greedy_path(world, runs[0]))
+        draw_greedy_actions(ax, world, runs[0])
+        print("{:23}{:17}{:15}{:18}".format(name, *count_paths(world, runs)))
+
+
+def greedy_path(world: CliffEnvironment, q: np.ndarray) -> list[int]:
+    """The states on the greedy path from the start, until it ends or comes back on itself."""
+    states, terminal = [world.env_start()], False
+    while not terminal and states[-1] not in states[:-1]:
+        _, state, terminal = world.env_step(np.argmax(q[states[-1]]))
+        states.append(state)
+    return states
+
+
+def count_paths(world: CliffEnvironment, tables: Iterable[np.ndarray]) -> tuple[int, int, int]:
+    """How many of these tables' greedy paths are the shortest way, a longer way, or no way."""
+    paths = [greedy_path(world, q) for q in tables]
+    moves = [len(path) - 1 for path in paths if path[-1] == world.goal_state]
+    shortest = moves.count(world.width + 1)  # up, along and down
+    return shortest, len(moves) - shortest, len(paths) - len(moves)
 
 
 def _centre(world: CliffEnvironment, state: int) -> np.ndarray:

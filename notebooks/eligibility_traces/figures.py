@@ -7,15 +7,9 @@ import cases
 import numpy as np
 from matplotlib.axes import Axes
 
-from course_utils import Problem, expect_shape, mean_and_error, notebook
+from course_utils import Problem, expect_shape, grid_plots, mean_and_error, notebook
 from course_utils.environments import CliffEnvironment
-from course_utils.grid_plots import (
-    draw_amounts,
-    draw_greedy_actions,
-    draw_path,
-    draw_state_numbers,
-    grids,
-)
+from course_utils.grid_plots import draw_amounts, draw_path, draw_state_numbers, grids
 from course_utils.plot_script import agent_colour, curve, finish, panels
 
 Study = Mapping[str, Mapping[str, np.ndarray]]
@@ -137,24 +131,4 @@ def _draw_blocks(ax: Axes, returns: np.ndarray, skipped: int, size: int, **line:
 
 
 def show_policies(study: Study) -> None:
-    print(f"{'Greedy paths':23}   along the edge   a longer way   not to the goal")
-    for ax, (name, runs) in zip(grids(CLIFF, list(study)), study.items(), strict=True):
-        draw_path(ax, CLIFF, greedy_path(runs["q"][0]))
-        draw_greedy_actions(ax, CLIFF, runs["q"][0])
-        print("{:23}{:17}{:15}{:18}".format(name, *count_paths(runs["q"])))
-
-
-def greedy_path(q: np.ndarray) -> list[int]:
-    """The states on the greedy path from the start, until it ends or comes back on itself."""
-    states, terminal = [CLIFF.env_start()], False
-    while not terminal and states[-1] not in states[:-1]:
-        _, state, terminal = CLIFF.env_step(np.argmax(q[states[-1]]))
-        states.append(state)
-    return states
-
-
-def count_paths(tables: Sequence[np.ndarray] | np.ndarray) -> tuple[int, int, int]:
-    """How many of these tables' greedy paths are the shortest way, a longer way, or no way."""
-    moves = [len(path) - 1 for path in map(greedy_path, tables) if path[-1] == CLIFF.goal_state]
-    shortest = moves.count(CLIFF.width + 1)  # up, along and down
-    return shortest, len(moves) - shortest, len(tables) - len(moves)
+    grid_plots.show_policies(CLIFF, {name: runs["q"] for name, runs in study.items()})

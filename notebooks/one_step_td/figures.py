@@ -107,31 +107,8 @@ def show_race(settings: Sequence[Setting], results: Sequence[Result]) -> None:
 def show_greedy_paths(
     settings: Sequence[Setting], results: Sequence[Result], env_info: Setting
 ) -> None:
-    world = _cliff(env_info)
-    axes = grid_plots.grids(world, [_name(setting) for setting in settings])
-    print(f"{'Greedy paths':16}   along the edge   a longer way   not to the goal")
-    for ax, setting, runs in zip(axes, settings, results, strict=True):
-        grid_plots.draw_path(ax, world, greedy_path(world, runs["q"][0]))
-        grid_plots.draw_greedy_actions(ax, world, runs["q"][0])
-        print("{:16}{:17}{:15}{:18}".format(_name(setting), *count_paths(env_info, runs["q"])))
-
-
-def greedy_path(world: CliffEnvironment, q: np.ndarray) -> list[int]:
-    """The states on the greedy path from the start, until it ends or comes back on itself."""
-    states, terminal = [world.env_start()], False
-    while not terminal and states[-1] not in states[:-1]:
-        _, state, terminal = world.env_step(np.argmax(q[states[-1]]))
-        states.append(state)
-    return states
-
-
-def count_paths(env_info: Setting, tables: np.ndarray) -> tuple[int, int, int]:
-    """How many of these tables' greedy paths are the shortest way, a longer way, or no way."""
-    world = _cliff(env_info)
-    paths = [greedy_path(world, q) for q in tables]
-    moves = [len(path) - 1 for path in paths if path[-1] == world.goal_state]
-    shortest = moves.count(world.width + 1)
-    return shortest, len(moves) - shortest, len(tables) - len(moves)
+    tables = {_name(setting): runs["q"] for setting, runs in zip(settings, results, strict=True)}
+    grid_plots.show_policies(_cliff(env_info), tables)
 
 
 def show_step_sizes(settings: Sequence[Setting], results: Sequence[Result]) -> None:

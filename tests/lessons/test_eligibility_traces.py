@@ -15,6 +15,7 @@ from course_admin.grading.answers import Work
 from course_admin.grading.marking import mark
 from course_admin.sandbox.pool import Sandbox
 from course_utils import RandomStream, mean_and_error
+from course_utils.grid_plots import count_paths
 from helpers import CHECKOUT
 
 NAME = "eligibility_traces"
@@ -164,7 +165,7 @@ def test_an_agent_that_never_reaches_the_goal_still_ends(nb):
 
     run = nb.run_once(1, Stuck)
     assert run["returns"] == [-100] * 500
-    assert nb.figures.count_paths([run["q"]]) == (0, 0, 1)
+    assert count_paths(nb.figures.CLIFF, [run["q"]]) == (0, 0, 1)
 
 
 @pytest.mark.parametrize(
@@ -270,7 +271,7 @@ def test_the_other_claims_about_the_curves(means):
 
 
 def test_who_walks_along_the_edge(nb, study):
-    paths = {name: nb.figures.count_paths(runs["q"]) for name, runs in study.items()}
+    paths = {name: count_paths(nb.figures.CLIFF, runs["q"]) for name, runs in study.items()}
     shortest = [paths[f"Q({lam})"][0] for lam in (0, 0.5, 0.8)]
     assert shortest == pytest.approx([50, 29, 5], abs=8)  # as the separate Q(lambda) found
     for name in (name for name in paths if "SARSA" in name):

@@ -10,10 +10,18 @@ from hypothesis import strategies as st
 
 from course_utils import Problem, RandomStream, RLGlue, mean_and_error, run_experiment
 from course_utils.environments import CliffEnvironment
+from course_utils.grid_plots import count_paths
 from course_utils.gymnasium_adapter import GymnasiumEnvironment
 
 NAME = "one_step_td"
-EXPERIMENTS = ["one-walk-experiment", "one-race", "one-step-sizes", "one-bias", "one-gamblers"]
+EXPERIMENTS = [
+    "one-walk-experiment",
+    "one-race",
+    "one-paths",
+    "one-step-sizes",
+    "one-bias",
+    "one-gamblers",
+]
 SARSA, Q_LEARNING, EXPECTED = CLIFF_AGENTS = "SarsaAgent", "QLearningAgent", "ExpectedSarsaAgent"
 
 # Means and standard errors from a separate implementation.
@@ -210,7 +218,9 @@ def test_td_ends_below_monte_carlo_and_its_step_size_trades_speed_for_accuracy(n
 
 def test_q_learning_earns_least_and_alone_walks_along_the_edge(nb):
     late = {agent: mean_of(raced(nb, agent)["returns"], 401, 500) for agent in CLIFF_AGENTS}
-    paths = {agent: nb.figures.count_paths(nb.CLIFF, raced(nb, agent)["q"]) for agent in late}
+    world = CliffEnvironment()
+    world.env_init(nb.CLIFF)
+    paths = {agent: count_paths(world, raced(nb, agent)["q"]) for agent in late}
     assert lead(late[SARSA], late[Q_LEARNING]) > 8 and lead(late[EXPECTED], late[Q_LEARNING]) > 8
     assert (paths[Q_LEARNING], paths[EXPECTED]) == ((20, 0, 0), (0, 20, 0))
     along_the_edge, longer, lost = paths[SARSA]
