@@ -2,17 +2,21 @@
 
 Each student hands in their own notebook, with about 200 kB of saved figures, in a Canvas zip. One
 is really graded. The others get a copy of that result, since grading has its own benchmark.
+
+Also times one upload to the Gradescope autograder.
 """
 
 import base64
 import json
 import random
 import shutil
+import sys
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import nbformat
 from nbformat.v4 import new_output
 from nbgrader.utils import is_grade
 
@@ -25,10 +29,15 @@ from course_admin.course.folder import Course
 from course_admin.grading.autograde import grade_class
 from course_admin.grading.gradebook import Ledger
 from course_admin.grading.submission import fingerprint
+from course_admin.lms.gradescope.package import write_autograder
 from course_admin.results.tables import write_table
+
+# As root it would become `nobody`, who may be unable to read this Python.
+AS_A_USER = "import os; os.geteuid = lambda: 1; from course_admin.cli.main import main; main()"
 
 
 def rows() -> Iterator[Row]:
+    yield "Gradescope, one upload", _one_upload()
     for size in (30, 300, 3000):
         with new_course() as course:
             root, assignment = course.root, course.assignment(FIRST)
@@ -42,6 +51,19 @@ def rows() -> Iterator[Row]:
                 yield f"rlcourse {line}, {size}", str(command(root, "rlcourse", *line.split()))
             with zipfile.ZipFile(root / "upload" / f"{FIRST}-feedback.zip") as feedback:
                 assert len(feedback.namelist()) == size
+
+
+def _one_upload() -> str:
+    with new_course() as course:
+        root, assignment = course.root.with_name("autograder"), course.assignment(FIRST)
+        write_autograder(course, assignment, packed := root.with_suffix(".zip"))
+        shutil.unpack_archive(packed, root / "source")
+        (root / "submission").mkdir()
+        nbformat.write(filled_in(assignment, assignment.solutions), root / "submission" / "x.ipynb")
+        cost = command(root, sys.executable, "-c", AS_A_USER, "gradescope-upload", root)
+        tests = json.loads((root / "results" / "results.json").read_bytes())["tests"]
+        assert sum(test["score"] for test in tests) == assignment.autograded_points
+        return str(cost)
 
 
 def _write_downloads(folder: Path, assignment: Assignment, students: list[str]) -> None:

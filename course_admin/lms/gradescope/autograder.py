@@ -44,8 +44,8 @@ def grade_upload(root: Path, *, trial: bool = False) -> None:
             return
         results = _grade(pool, assignment, root / "submission")
     (root / "results").mkdir(exist_ok=True)
-    text = json.dumps(results | {"stdout_visibility": "hidden"}, indent=1)
-    (root / "results" / "results.json").write_text(text, encoding="utf-8")
+    text = json.dumps(results | {"stdout_visibility": "hidden"}, indent=1, ensure_ascii=False)
+    (root / "results" / "results.json").write_text(text, encoding="utf-8", errors="replace")
 
 
 def _require_solution(pool: Sandbox, assignment: Assignment) -> None:

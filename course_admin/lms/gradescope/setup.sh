@@ -13,7 +13,7 @@ installer=$(mktemp -d)
 python3 -m venv "$installer"
 "$installer/bin/pip" install "py-rattler>=0.30,<0.31"
 "$installer/bin/python" - "$(cat "$source/python-version")" "$prefix" <<'PYTHON'
-import asyncio, sys
+import asyncio, os, sys
 import rattler
 
 async def install(version, prefix):
@@ -23,6 +23,7 @@ async def install(version, prefix):
     await rattler.install(packages, prefix, show_progress=False)
 
 asyncio.run(install(*sys.argv[1:]))
+os._exit(0)  # In an ordinary exit, rattler's threads now and then abort Python.
 PYTHON
 rm -r "$installer"
 
