@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from course_admin.course.assignment import Assignment
 from course_admin.course.errors import CourseError
 from course_utils.checking.comparison import load_values
-from course_utils.checking.fingerprints import Catalogue, symptoms_of
+from course_utils.checking.fingerprints import Catalogue, Fingerprint, symptoms_of
 
 Answers = dict[str, str]
 WORKING = "working"
@@ -45,10 +45,18 @@ class Variant:
     name: str
     hint: str
     spellings: list[Spelling]
+    misleads_with: list[str]  # other mistakes, beside which it would look like a third
 
     @property
     def answers(self) -> Answers:
         return self.spellings[0].answers
+
+
+@dataclass(frozen=True)
+class Pair(Spelling):
+    """Two known mistakes in one answer."""
+
+    mistakes: tuple[str, str]
 
 
 def known_mistakes(assignment: Assignment) -> list[Variant]:
@@ -68,7 +76,10 @@ def read_variants(assignment: Assignment, path: Path) -> list[Variant]:
                 Spelling(title, patch, _apply(patch, assignment.solutions, f"{path}: in [{title}]"))
                 for title, patch in _patches(name, entry)
             ]
-            variants.append(Variant(name, entry.get("hint", "").strip(), spellings))
+            partners = entry.get("misleads_with", [])
+            if not isinstance(partners, list) or not entries.keys() >= set(partners):
+                raise CourseError(f"{path}: in [{name}], misleads_with must list other mistakes")
+            variants.append(Variant(name, entry.get("hint", "").strip(), spellings, partners))
         except (KeyError, TypeError, AttributeError):
             shape = 'patch = [{ cell = "...", old = "...", new = "..." }]'
             raise CourseError(f"{path}: [{name}] needs {shape}") from None
@@ -121,20 +132,20 @@ def solution_with_working(assignment: Assignment) -> Answers:
     return answers
 
 
-def pairs_of(mistakes: list[Variant]) -> Iterator[tuple[set[str], Spelling]]:
-    """Each two hinted mistakes that fit into one answer: their names, and the answer with both."""
+def pairs_of(mistakes: list[Variant]) -> Iterator[Pair]:
+    """Each two spellings of hinted mistakes that fit into one answer."""
     for one, other in combinations([mistake for mistake in mistakes if mistake.hint], 2):
         for first, second in product(one.spellings, other.spellings):
-            if first.cells & second.cells and (both := _together(first, second)):
-                yield {one.name, other.name}, both
+            if first.cells & second.cells and (answers := _together(first, second)):
+                name, patch = f"{first.name} + {second.name}", first.patch + second.patch
+                yield Pair(name, patch, answers, (one.name, other.name))
 
 
-def _together(one: Spelling, other: Spelling) -> Spelling | None:
+def _together(one: Spelling, other: Spelling) -> Answers | None:
     """Both patches in either order, unless each removes the text that the other changes."""
     for first, second in ((one, other), (other, one)):
         with suppress(CourseError):
-            answers = _apply(second.patch, first.answers)
-            return Spelling(f"{one.name} + {other.name}", first.patch + second.patch, answers)
+            return _apply(second.patch, first.answers)
     return None
 
 
@@ -146,7 +157,7 @@ def convert_mistakes_folder(references: Path) -> None:
     catalogue = Catalogue(json.loads((folder / "hints.json").read_bytes()))
     for path in sorted(folder.glob("*/*.npy")):
         symptoms = symptoms_of(load_values(path), load_values(references / path.name))
-        catalogue.add(path.stem, path.parent.name, symptoms)
+        catalogue.add(path.stem, Fingerprint(path.parent.name, symptoms))
     catalogue.save(references)
     shutil.rmtree(folder)
 

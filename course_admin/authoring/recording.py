@@ -1,64 +1,139 @@
 """Runs a solution and its known mistakes, and saves what the checks saw."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from dataclasses import dataclass
 
 import numpy as np
 
-from course_admin.authoring.mistakes import Answers, known_mistakes, solution_with_working
+from course_admin.authoring.mistakes import (
+    Spelling,
+    Variant,
+    known_mistakes,
+    pairs_of,
+    solution_with_working,
+)
+from course_admin.authoring.trials import failed_checks, mistakes_named, run_visible
 from course_admin.course.assignment import Assignment
 from course_admin.course.errors import CourseError
 from course_admin.grading.answers import Work
-from course_admin.grading.marking import Marks, mark_all
+from course_admin.grading.marking import Marks, mark
 from course_admin.sandbox.pool import Sandbox
 from course_utils.checking.comparison import Observed, judge, reference_of, save_values
-from course_utils.checking.fingerprints import Catalogue, rounded, symptoms_of
-from course_utils.checking.hints import NOTED
+from course_utils.checking.fingerprints import (
+    PAIR,
+    Catalogue,
+    Fingerprint,
+    Symptoms,
+    rounded,
+    symptoms_of,
+)
+from course_utils.checking.hints import NOTED, first_mistake
 
 MAX_WORKING = 200  # numbers in one value of the solution's working; a larger one is not shown
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One spelling of a known mistake, and the visible checks that it fails."""
+
+    mistake: Variant
+    spelling: Spelling
+    failed: list[Observed]
 
 
 def record_tests(pool: Sandbox, assignment: Assignment) -> None:
     """Write each check's reference, and the catalogue of mistakes, into `assignment.references`."""
     mistakes = known_mistakes(assignment)
-    spellings = [(mistake, spelling) for mistake in mistakes for spelling in mistake.spellings]
-    noting = solution_with_working(assignment)
-    solution, noted = _run(pool, assignment, [assignment.solutions, noting])
+    solution = mark(pool, assignment, Work.of(assignment.solutions), judge=False)
     _save_references(assignment, solution)
 
+    assignment = Assignment(assignment.path, assignment.root, assignment.config)  # with those files
     catalogue = Catalogue({mistake.name: mistake.hint for mistake in mistakes if mistake.hint})
-    _add_working(catalogue, assignment, noted)
-    failures = []
-    results = _run(pool, assignment, [spelling.answers for _, spelling in spellings])
-    for (mistake, spelling), marks in zip(spellings, results, strict=True):
-        failed = _failed_checks(assignment, marks)
-        where = f"{assignment.name}: the mistake {spelling.name}"
-        if not failed:
-            raise CourseError(f"{where} fails no visible check. Add a case that catches it.")
-        if mistake.hint:
-            failures.append((mistake.name, where, failed))
-            for check in failed:
-                expected = reference_of(assignment.references, check.name).values
-                catalogue.add(check.name, mistake.name, symptoms_of(check.values, expected))
-        elif not any(check.problem for check in failed):
-            raise CourseError(f"{where} needs a hint.")
+    _add_working(catalogue, pool, assignment)
+    spellings = [(mistake, spelling) for mistake in mistakes for spelling in mistake.spellings]
+    results = failed_checks(pool, assignment, [spelling.answers for _, spelling in spellings])
+    trials = [Trial(*which, failed) for which, failed in zip(spellings, results, strict=True)]
+    _add_mistakes(catalogue, assignment, trials)
+    _add_listed_pairs(catalogue, pool, assignment, mistakes)
     if catalogue.hints or catalogue.working:
         catalogue.save(assignment.references)
-    for name, where, failed in failures:
-        _require_own_hint(assignment, catalogue, name, where, failed)
+    for trial in trials:
+        if fault := _fault(assignment, catalogue, trial):
+            raise CourseError(f"{assignment.name}: the mistake {trial.spelling.name} {fault}")
 
 
-def visible_checks(marks: Marks) -> list[Observed]:
-    return [check for test in marks.tests.values() for check in test.visible.checks.values()]
+def _add_mistakes(catalogue: Catalogue, assignment: Assignment, trials: list[Trial]) -> None:
+    unneeded = _end_to_end_checks(assignment, trials)
+    for trial in trials:
+        for check in trial.failed:
+            if trial.mistake.hint and check.name not in unneeded:
+                symptoms = _symptoms(assignment, check)
+                catalogue.add(check.name, Fingerprint(trial.mistake.name, symptoms))
 
 
-def _run(pool: Sandbox, assignment: Assignment, versions: Iterable[Answers]) -> Iterator[Marks]:
-    return mark_all(pool, assignment, map(Work.of, versions), judge=False)
+def _add_listed_pairs(
+    catalogue: Catalogue, pool: Sandbox, assignment: Assignment, mistakes: list[Variant]
+) -> None:
+    """Record each pair that `misleads_with` lists, where it would get a third mistake's hint."""
+    by_name = {mistake.name: mistake for mistake in mistakes}
+    pairs = [
+        pair
+        for mistake in mistakes
+        for partner in mistake.misleads_with
+        for pair in pairs_of([mistake, by_name[partner]])
+    ]
+    alone = {check: list(known) for check, known in catalogue.fingerprints.items()}
+    results = failed_checks(pool, assignment, [pair.answers for pair in pairs])
+    for pair, failed in zip(pairs, results, strict=True):
+        for check in failed:
+            expected = reference_of(assignment.references, check.name).values
+            symptoms = symptoms_of(check.values, expected)
+            match = first_mistake(check.values, expected, symptoms, alone.get(check.name, []))
+            if match and match.mistake not in pair.mistakes:
+                catalogue.add(check.name, Fingerprint(PAIR, symptoms))
 
 
-def _failed_checks(assignment: Assignment, marks: Marks) -> list[Observed]:
-    named = {name for test in assignment.tests for name in test.visible_checks}
-    seen = [check for check in visible_checks(marks) if check.name in named]
-    return [check for check in seen if not judge(check, assignment.references).passed]
+def _end_to_end_checks(assignment: Assignment, trials: list[Trial]) -> set[str]:
+    """The checks that run several answers at once, and at which no mistake shows first.
+
+    They get no fingerprints: an earlier check gives the hint, on values that are easier to read.
+    """
+    answers = defaultdict(set)
+    for trial in trials:
+        for check in trial.failed:
+            answers[check.name].add(min(trial.spelling.cells))
+    showing = {trial.failed[0].name for trial in trials if trial.failed}
+    following = {
+        name for test in assignment.outline().tests if test.follows for name in test.checks
+    }
+    return {name for name in answers if len(answers[name]) > 1} - showing - following
+
+
+def _symptoms(assignment: Assignment, check: Observed) -> Symptoms:
+    return symptoms_of(check.values, reference_of(assignment.references, check.name).values)
+
+
+def _fault(assignment: Assignment, catalogue: Catalogue, trial: Trial) -> str:
+    """Why this mistake is of no use, if it is not. One that only raises explains itself."""
+    if not trial.failed:
+        return "fails no visible check. Add a case that catches it."
+    if not trial.mistake.hint:
+        return "" if any(check.problem for check in trial.failed) else "needs a hint."
+    if trial.mistake.name in mistakes_named(assignment, trial.failed):
+        return ""
+    for check in trial.failed:
+        symptoms = _symptoms(assignment, check)
+        for other in catalogue.fingerprints.get(check.name, []):
+            if other.mistake != trial.mistake.name and _alike(symptoms, other.symptoms):
+                return (
+                    f"looks like {other.mistake or 'a pair that misleads_with lists'}. "
+                    "Add a case that tells them apart, or make them spellings of one mistake."
+                )
+    return ""
+
+
+def _alike(one: Symptoms, other: Symptoms) -> bool:
+    return one.keys() == other.keys() and all(one[key].is_like(other[key]) for key in one)
 
 
 def _save_references(assignment: Assignment, solution: Marks) -> None:
@@ -80,34 +155,16 @@ def _save_references(assignment: Assignment, solution: Marks) -> None:
                 save_values(folder / f"{name}.npy", seen.values)
 
 
-def _add_working(catalogue: Catalogue, assignment: Assignment, noted: Marks) -> None:
-    """Keep what the solution noted in the visible checks. A hidden case gives nothing."""
-    for check in _failed_checks(assignment, noted):
-        why = " ".join(judge(check, assignment.references).message.split())
-        raise CourseError(f"{assignment.name}: a [[working]] entry breaks the solution: {why}")
-    for check in visible_checks(noted):
+def _add_working(catalogue: Catalogue, pool: Sandbox, assignment: Assignment) -> None:
+    """Keep what the solution notes in the visible checks. No hidden case is run."""
+    tests = [test.id for test in assignment.tests]
+    (checks,) = run_visible(pool, assignment, [(solution_with_working(assignment), tests)])
+    for check in checks:
+        if why := " ".join(judge(check, assignment.references).message.split()):
+            raise CourseError(f"{assignment.name}: a [[working]] entry breaks the solution: {why}")
         for key, values in check.values.items():
             step, label = key.split(" ", 1)
             if label.startswith(NOTED) and values[0].size <= MAX_WORKING:
                 numbers = np.reshape(rounded(values.flat), values.shape).tolist()
                 steps = catalogue.working.setdefault(check.name, {})
                 steps.setdefault(step, {})[label.removeprefix(NOTED)] = numbers
-
-
-def _require_own_hint(
-    assignment: Assignment, catalogue: Catalogue, name: str, where: str, failed: list[Observed]
-) -> None:
-    """A mistake that gives a wrong value must get its hint. An exception explains itself."""
-    if any(judge(check, assignment.references).mistake == name for check in failed):
-        return
-    for check in failed:
-        symptoms = symptoms_of(check.values, reference_of(assignment.references, check.name).values)
-        for other in catalogue.fingerprints.get(check.name, []):
-            alike = other.symptoms.keys() == symptoms.keys() and all(
-                symptom.is_like(other.symptoms[key]) for key, symptom in symptoms.items()
-            )
-            if alike and other.mistake != name:
-                raise CourseError(
-                    f"{where} looks like {other.mistake}. "
-                    "Add a case that tells them apart, or make them spellings of one mistake."
-                )

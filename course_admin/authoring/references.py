@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any, Literal
 
 from course_admin.authoring import sweeps
 from course_admin.authoring.recording import record_tests
-from course_admin.authoring.sweeps import Stamp
+from course_admin.authoring.sweeps import Stamp, data_used
 from course_admin.course.assignment import Assignment
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
@@ -37,8 +36,7 @@ def update_references(
 ) -> Update:
     """Build everything in a scratch course, and compare. If `write`, replace what differs."""
     update = Update()
-    with tempfile.TemporaryDirectory() as temporary, Sandbox(course, trusted=True) as pool:
-        staging = Path(temporary).resolve()
+    with course.temporary_folder() as staging, Sandbox(course, trusted=True) as pool:
         folders = [Path("data")]
         (staging / "data").mkdir()
         _carry_over(course.root, staging, _files(course.root, folders))
@@ -97,9 +95,7 @@ def _is_current(assignment: Assignment, staging: Path) -> bool:
     stamp = Stamp.stored(assignment)
     if stamp is None or not stamp.holds(assignment):
         return False
-    return all(
-        _agree(path, staging / path.relative_to(assignment.root)) for path in assignment.data_files
-    )
+    return all(_agree(path, staging / place) for place, path in data_used(assignment).items())
 
 
 def _stage_sweeps(assignment: Assignment, staging: Path, rerun: Rerun, update: Update) -> None:

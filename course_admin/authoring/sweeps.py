@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from nbformat import NotebookNode
+from nbformat.v4 import new_notebook
 from nbgrader.utils import is_grade
 from tqdm import tqdm
 
@@ -26,8 +27,6 @@ STATE_NEEDS = (
     "If another assignment saves that data, name it in the notebook's metadata: "
     '"rlcourse": {"needs": ["its_name"]}.'
 )
-# These only word a failure, so no result can depend on them.
-WORDING = {"hints", "fingerprints", "explanations"}
 
 
 @dataclass
@@ -80,7 +79,7 @@ def run_instructor_cells(assignment: Assignment) -> list[str]:
         return []
     folder = assignment.root / "notebooks" / assignment.name
     folder.mkdir(parents=True)
-    copy_files(own_files(assignment.path.parent), folder)
+    copy_files(_own_files(assignment), folder)
     before = _saved(assignment)
     with Kernel(folder, files.BUILD) as kernel:
         for cell in tqdm(cells, assignment.name, unit="cell", disable=None):
@@ -101,18 +100,42 @@ def _saved(assignment: Assignment) -> dict[str, int]:
 
 
 def _inputs(assignment: Assignment, made: set[str]) -> str:
-    """A hash of the code that the instructor's cells can reach, and the files that it can read."""
+    """A hash of the cells that run, and the files that they can reach but have not `made`."""
     code = [cell.source for cell in cells_to_run(assignment)]
-    own = own_files(assignment.path.parent)
-    package = Path(course_utils.__file__).parent
-    modules = {p.relative_to(package.parent): p for p in package.rglob("*.py")}
-    modules = {place: path for place, path in modules.items() if path.stem not in WORDING}
-    modules |= {place: path for place, path in own.items() if path.suffix == ".py"}
-    read = _modules_used(code, modules) | {p: own[p] for p in own.keys() - modules.keys()}
-    read |= {path.relative_to(assignment.root): path for path in assignment.data_files}
+    read = _own_and_shared_files(assignment) | data_used(assignment)
     hashes = {place.as_posix(): _hash(path) for place, path in read.items()}
     listed = sorted(item for item in hashes.items() if item[0] not in made)
     return hashlib.sha256(json.dumps([code, listed]).encode()).hexdigest()
+
+
+def data_used(assignment: Assignment) -> dict[Path, Path]:
+    """The files of `data/` that the cells, or their own modules, name: places and originals."""
+    texts = [cell.source for cell in cells_to_run(assignment)]
+    modules = [path for path in _own_files(assignment).values() if path.suffix == ".py"]
+    texts += [path.read_text("utf-8", errors="replace") for path in modules]
+    quoted = re.findall(r"""["']([\w-]+)(?=["'{])(.)""", "\n".join(texts))
+    names = {name for name, end in quoted if end != "{"}
+    starts = tuple(name for name, end in quoted if end == "{")  # as in f"walk_{size}"
+    found = assignment.root.glob("data/*.npy")
+    return {Path("data", p.name): p for p in found if p.stem in names or p.stem.startswith(starts)}
+
+
+def _own_files(assignment: Assignment) -> dict[Path, Path]:
+    notebook = new_notebook()
+    notebook.cells = cells_to_run(assignment)
+    return own_files(assignment.path.parent, notebook, assignment.config)
+
+
+def _own_and_shared_files(assignment: Assignment) -> dict[Path, Path]:
+    """The assignment's files and the modules of `course_utils` that a result may depend on."""
+    package = Path(course_utils.__file__).parent
+    # The rest of `checking` judges and words results, and computes none.
+    shared = [*package.glob("*.py"), package / "checking" / "checks.py"]
+    modules = {path.relative_to(package.parent): path for path in shared}
+    others: dict[Path, Path] = {}
+    for place, path in _own_files(assignment).items():
+        (modules if path.suffix == ".py" else others)[place] = path
+    return others | _modules_used([cell.source for cell in cells_to_run(assignment)], modules)
 
 
 def _modules_used(code: list[str], modules: dict[Path, Path]) -> dict[Path, Path]:

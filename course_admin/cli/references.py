@@ -1,11 +1,16 @@
 """The commands that run the solutions and their variants."""
 
 from textwrap import indent
+from typing import TYPE_CHECKING
 
 import click
 
 from course_admin.cli.common import assignments_argument
 from course_admin.course.errors import CourseError
+
+if TYPE_CHECKING:
+    from course_admin.course.assignment import Assignment
+    from course_admin.course.folder import Course
 
 
 @click.command()
@@ -41,13 +46,17 @@ def references(names: tuple[str, ...], check: bool, tests_only: bool, force: boo
 
 @click.command()
 @assignments_argument
-def mutate(names: tuple[str, ...]) -> None:
+@click.option("--pairs", is_flag=True, help="Instead, try the hints on each two known mistakes.")
+def mutate(names: tuple[str, ...], pairs: bool) -> None:
     """Change each solution in small ways, and list the changes that no test catches."""
     from course_admin.authoring.mutations import run_mutants
     from course_admin.course.folder import Course
 
     course = Course.open()
     for assignment in course.assignments(names):
+        if pairs:
+            _report_pairs(course, assignment)
+            continue
         total, unseen, survivors = run_mutants(course, assignment)
         for title, mutants in (("Only a hidden case catches", unseen), ("Survives", survivors)):
             for mutant in mutants:
@@ -56,6 +65,27 @@ def mutate(names: tuple[str, ...]) -> None:
             f"{assignment.name}: {total} mutants, {total - len(survivors)} caught "
             f"({len(unseen)} by hidden cases alone), {len(survivors)} survive"
         )
+
+
+def _report_pairs(course: "Course", assignment: "Assignment") -> None:
+    from course_admin.authoring.trials import try_pairs
+    from course_admin.sandbox.pool import Sandbox
+
+    with Sandbox(course, trusted=True) as pool:
+        results = try_pairs(pool, assignment)
+    silent = [result.pair.name for result in results if not result.named]
+    misled = [
+        f"{result.pair.name}: {', '.join(sorted(result.false_hints))}"
+        for result in results
+        if result.false_hints
+    ]
+    for title, lines in (("No hint", silent), ("A third mistake's hint", misled)):
+        for line in lines:
+            click.echo(f"{title}: {line}")
+    click.echo(
+        f"{assignment.name}: {len(results)} pairs, {sum(r.is_helped for r in results)} get the "
+        f"hint of one of the two, {len(silent)} get none, {len(misled)} get a third's"
+    )
 
 
 COMMANDS = [references, mutate]

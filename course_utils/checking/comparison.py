@@ -117,17 +117,15 @@ def file_version(path: Path) -> object:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size
 
 
+def passes(observed: Observed, folder: Path) -> bool:
+    """Did the check run to its end, and give the values of its reference in `folder`?"""
+    return reference_of(folder, observed.name).is_met_by(observed.values) and not observed.problem
+
+
 def judge(observed: Observed, folder: Path) -> Verdict:
     """Compare with the reference in `folder`, and explain a failure."""
-    reference = reference_of(folder, observed.name)
-    if reference.is_met_by(observed.values) and not observed.problem:
+    if passes(observed, folder):
         return Verdict()
     from course_utils.checking.hints import explain  # It builds on this module.
 
-    return explain(observed, reference.values, folder)
-
-
-def difference(label: str, actual: np.ndarray, expected: np.ndarray) -> str:
-    from course_utils.checking import hints
-
-    return hints.difference(label, actual, expected)
+    return explain(observed, reference_of(folder, observed.name).values, folder)

@@ -37,6 +37,10 @@ class Symptom(NamedTuple):
 # A value that never arrived, or that holds inf or nan. It is no evidence of any one mistake.
 LOST = Symptom("lost", [])
 
+# In place of a mistake's name: two mistakes that together look like a third. An answer that gives
+# all the same values gets no hint.
+PAIR = ""
+
 Symptoms = dict[str, Symptom]  # by key, for the values that are not right
 
 
@@ -44,7 +48,7 @@ Symptoms = dict[str, Symptom]  # by key, for the values that are not right
 class Fingerprint:
     """What one spelling of a mistake does to one check."""
 
-    mistake: str
+    mistake: str  # or PAIR
     symptoms: Symptoms
 
 
@@ -57,16 +61,17 @@ class Catalogue:
     # By check and step: the solution's own working, such as its TD error, in words and numbers.
     working: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
 
-    def add(self, check: str, mistake: str, symptoms: Symptoms) -> None:
-        fingerprint, known = Fingerprint(mistake, symptoms), self.fingerprints.setdefault(check, [])
-        if any(symptom != LOST for symptom in symptoms.values()) and fingerprint not in known:
-            known.append(fingerprint)
+    def add(self, check: str, fingerprint: Fingerprint) -> None:
+        """Keep it, unless it is known already or has no wrong number."""
+        is_new = fingerprint not in self.fingerprints.get(check, [])
+        if is_new and any(symptom != LOST for symptom in fingerprint.symptoms.values()):
+            self.fingerprints.setdefault(check, []).append(fingerprint)
 
     def save(self, folder: Path) -> None:
         """Write one JSON list with a row on each line, so that a change gives a small diff."""
         rows: list[Any] = [["hint", mistake, hint] for mistake, hint in self.hints.items()]
         for check, fingerprints in self.fingerprints.items():
-            rows += [["fingerprint", check, f.mistake, f.symptoms] for f in fingerprints]
+            rows += [["fingerprint", check, each.mistake, each.symptoms] for each in fingerprints]
         rows += [["working", check, steps] for check, steps in self.working.items()]
         lines = [json.dumps(row, separators=(",", ":")) for row in rows]
         (folder / FILE).write_text("[\n" + ",\n".join(lines) + "\n]\n", "utf-8", newline="\n")
@@ -87,9 +92,9 @@ def _read_catalogue(path: Path, version: object) -> Catalogue:
         match row:
             case ["hint", mistake, hint]:
                 catalogue.hints[mistake] = hint
-            case ["fingerprint", check, mistake, stored] if mistake in catalogue.hints:
+            case ["fingerprint", check, mistake, stored] if mistake in (PAIR, *catalogue.hints):
                 symptoms = {key: Symptom(*symptom) for key, symptom in stored.items()}
-                catalogue.fingerprints.setdefault(check, []).append(Fingerprint(mistake, symptoms))
+                catalogue.add(check, Fingerprint(mistake, symptoms))
             case ["working", check, steps]:
                 catalogue.working[check] = steps
     return catalogue
@@ -129,13 +134,15 @@ class Match:
     mistake: str
     explained: list[str] = field(default_factory=list)  # the keys of wrong values that it gives
     length: int = 0  # the values, right or wrong, that agree from a case's first wrong one on
+    whole: bool = True  # every value of the check agrees
 
 
 def matches(symptoms: Symptoms, keys: Iterable[str], known: list[Fingerprint]) -> Iterator[Match]:
     """Each fingerprint that explains the first wrong value of some case, and that none refutes."""
     cases = [list(case) for _, case in groupby(keys, case_of)]
     for fingerprint in known:
-        if (match := _follow(fingerprint, symptoms, cases)) and match.explained:
+        match = _follow(fingerprint, symptoms, cases)
+        if match and match.explained and (match.whole or fingerprint.mistake != PAIR):
             yield match
 
 
@@ -152,6 +159,7 @@ def _follow(fingerprint: Fingerprint, symptoms: Symptoms, cases: list[list[str]]
                 match.explained.append(key)
                 gone_wrong = True
             elif yours or known:
+                match.whole &= yours == known  # Both may be lost from here on.
                 break
             match.length += gone_wrong
     return match

@@ -7,7 +7,8 @@ import numpy as np
 
 from course_utils.checking.comparison import Observed, Values, Verdict, agree, close
 from course_utils.checking.fingerprints import (
-    LOST,
+    KEPT_ENTRIES,
+    PAIR,
     Fingerprint,
     Match,
     Symptoms,
@@ -18,6 +19,9 @@ from course_utils.checking.fingerprints import (
 )
 
 NOTED = "noted:"  # how the label of a value from `note` starts
+# A mistake that does not give all of a check's values is named only on evidence that chance would
+# hardly give: this many digits of wrong numbers, or a wrong count or state in this many cases.
+CONVINCING_DIGITS, CONVINCING_CASES = 4, 3
 MAX_LISTED = 6  # entries that one sentence names
 
 _noted: dict[str, list[np.ndarray]] = {}
@@ -29,8 +33,9 @@ def note(label: str, value: Any) -> None:
 
 
 def take_noted() -> dict[str, np.ndarray]:
-    """What was noted since the last step, unless there is too much of it to show."""
-    noted = {label: np.array(seen) for label, seen in _noted.items() if len(seen) <= MAX_LISTED}
+    """What was noted since the last step, unless that step was a whole run."""
+    is_short = all(len(seen) <= MAX_LISTED for seen in _noted.values())
+    noted = {label: np.array(seen) for label, seen in _noted.items() if is_short}
     _noted.clear()
     return noted
 
@@ -42,14 +47,15 @@ def explain(observed: Observed, expected: Values, folder: Path) -> Verdict:
         return _failure(observed, "", [observed.problem])
     catalogue = load_catalogue(folder)
     known = catalogue.fingerprints.get(observed.name, [])
-    key, mistake = first_mistake(observed.values, expected, symptoms, known)
+    match = first_mistake(observed.values, expected, symptoms, known)
+    key = match.explained[0] if match else next(iter(symptoms))
     step, label = key.split(" ", 1)
     if key not in observed.values:
         return _failure(observed, step, [observed.problem or f"{label} never arrived"])
     actual = observed.values[key]
     lines = [difference(label, actual, expected[key])]
-    if mistake:
-        return _failure(observed, step, [*lines, catalogue.hints[mistake]], mistake)
+    if match:
+        return _failure(observed, step, [*lines, catalogue.hints[match.mistake]], match.mistake)
     if actual.shape == expected[key].shape and np.isfinite(actual).all():
         before = _value_before(key, expected)
         lines += _observations(label, actual, expected[key], before)
@@ -59,41 +65,47 @@ def explain(observed: Observed, expected: Values, folder: Path) -> Verdict:
 
 def first_mistake(
     values: Values, expected: Values, symptoms: Symptoms, known: list[Fingerprint]
-) -> tuple[str, str]:
-    """The key of the wrong value to show, and the mistake behind it, or "" if none stands out.
+) -> Match | None:
+    """The first known mistake that shows in these values, and that no other explains as well.
 
     Each case starts afresh, so an answer with two faults often has a case that shows just one.
     """
-    first_wrong: dict[str, str] = {}
-    for key in symptoms:
-        first_wrong.setdefault(case_of(key), key)
+    order = list(symptoms)
     found = list(matches(symptoms, expected, known))
-    for key in first_wrong.values():
-        rivals = [match for match in found if key in match.explained]
-        longest = max((match.length for match in rivals), default=0)
-        leaders = [match for match in rivals if match.length == longest]
-        alone = len({match.mistake for match in leaders}) == 1
-        if alone and any(_convinces(match, values, expected, symptoms) for match in leaders):
-            return key, leaders[0].mistake
-    return next(iter(symptoms)), ""
+    found.sort(key=lambda match: (order.index(match.explained[0]), -match.length))
+    for match in found:
+        rivalled = any(
+            other.mistake != match.mistake
+            and (other.whole, other.length) >= (match.whole, match.length)
+            and not set(other.explained).isdisjoint(match.explained)
+            for other in found
+        )
+        if match.mistake != PAIR and not rivalled and _convinces(match, values, expected):
+            return match
+    return None
 
 
-def _convinces(match: Match, values: Values, expected: Values, symptoms: Symptoms) -> bool:
-    """Does it explain all that is wrong, or a number that other faults would hardly give too?"""
-    if len(match.explained) == sum(symptom != LOST for symptom in symptoms.values()):
+def _convinces(match: Match, values: Values, expected: Values) -> bool:
+    if match.whole:
         return True
-    return any(_is_telling(key, values, expected) for key in match.explained)
+    numbers: set[float] = set()
+    cases = set()
+    for key in match.explained:
+        actual, before = values[key], _value_before(key, values)
+        if actual.shape != expected[key].shape:
+            return True
+        telling = ~close(actual, expected[key])
+        if actual.ndim == 0:
+            cases.add(case_of(key))
+        elif before is not None:  # Many faults leave an entry where it was.
+            telling &= ~close(actual, before)
+        numbers.update(actual[telling][:KEPT_ENTRIES])
+    return sum(map(_digits, numbers)) >= CONVINCING_DIGITS or len(cases) >= CONVINCING_CASES
 
 
-def _is_telling(key: str, values: Values, expected: Values) -> bool:
-    """Many faults give a 0, a 1 or an entry that has not moved. Few give any other number."""
-    actual, before = values[key], _value_before(key, values)
-    if actual.shape != expected[key].shape:
-        return True
-    common = close(actual, expected[key]) | (actual == 0) | (actual == 1)
-    if before is not None and actual.ndim:
-        common |= close(actual, before)
-    return not common.all()
+def _digits(number: float) -> int:
+    """How many significant digits it has, up to 5."""
+    return len(f"{abs(number):.4e}".partition("e")[0].replace(".", "").rstrip("0"))
 
 
 def _value_before(key: str, values: Values) -> np.ndarray | None:

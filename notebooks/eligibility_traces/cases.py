@@ -15,6 +15,8 @@ from course_utils import check as check
 SARSA, WATKINS, N_STEP = "SarsaLambdaAgent", "WatkinsAgent", "NStepSarsaAgent"
 GREEDY = "the greedy action"
 WORKED_Q = [[1, 2], [5, 3], [-5, 10]]
+UNEVEN_Q = [[1.3, 2.9], [5.3, 3.7], [-4.1, 9.7]]
+ZERO_Q = [[0, 0], [0, 0], [0, 0]]
 WORKED_SETTINGS = {"step_size": 0.1, "discount_factor": 0.8}
 
 # An episode lists (state, action, the reward that follows). If its last reward is None, it is
@@ -27,6 +29,7 @@ WORKED_STEPS = [(0, GREEDY, 1), (1, GREEDY, -1), (2, 0, None)]
 REPEATS = [(0, 0, 2), (1, 1, -1), (0, 0, 3), (1, 0, 1), (2, GREEDY, -2), (0, 1, 4), (2, 1, None)]
 BUMP = [(0, GREEDY, 1), (1, GREEDY, -40), (1, GREEDY, 2), (2, GREEDY, None)]
 ALL_GREEDY = [(2, GREEDY, 3), (0, GREEDY, -2), (1, GREEDY, 1), (2, GREEDY, None)]
+NO_REWARDS = [(2, GREEDY, 0), (0, GREEDY, 0), (1, GREEDY, 0), (2, GREEDY, None)]
 GREEDY_LOOP = [(0, GREEDY, 2), (2, GREEDY, 9), (0, GREEDY, -1)]
 
 
@@ -70,7 +73,7 @@ def sarsa_steps() -> list[Case]:
         try_episodes(SARSA, REPEATS, trace_decay=0.9, trace_kind="accumulating"),
         try_episodes(SARSA, REPEATS, trace_decay=0.9, trace_kind="replacing"),
         try_episodes(SARSA, BUMP, trace_decay=0, step_size=0.5, discount_factor=1),
-        try_episodes(SARSA, ALL_GREEDY, trace_decay=0.5, discount_factor=1),
+        *one_thing_off(SARSA, trace_decay=0.6),
     ]
 
 
@@ -89,7 +92,7 @@ def watkins_updates() -> list[Case]:
         try_episodes(WATKINS, GREEDY_LOOP, [(1, 1, 7)], trace_decay=0.9),
         try_episodes(WATKINS, [(0, GREEDY, 1), (1, GREEDY, None)], [(2, 1, 4)], trace_decay=1),
         try_episodes(WATKINS, BUMP, trace_decay=0, step_size=0.5, discount_factor=1),
-        try_episodes(WATKINS, ALL_GREEDY, trace_decay=0.5, discount_factor=1),
+        *one_thing_off(WATKINS, trace_decay=0.6),
     ]
 
 
@@ -101,6 +104,7 @@ def watkins_cuts() -> list[Case]:
         try_choice((2, GREEDY, -1), 1, q=[[1, 2, 0], [5, 5, 5], [-5, 10, 0]]),  # a tie
         try_choice((1, GREEDY, -40), GREEDY),  # greedy until the update
         try_choice((1, GREEDY, -40), 1),  # not greedy until the update
+        try_episodes(WATKINS, REPEATS, trace_decay=0.9),  # more steps follow the cuts
     ]
 
 
@@ -109,7 +113,7 @@ def n_step_steps() -> list[Case]:
         try_episodes(N_STEP, WORKED_STEPS, n=2),
         try_episodes(N_STEP, REPEATS, n=3, step_size=0.5, discount_factor=0.9),
         try_episodes(N_STEP, BUMP, n=1, step_size=0.5, discount_factor=1),
-        try_episodes(N_STEP, ALL_GREEDY, n=2, discount_factor=1),
+        *one_thing_off(N_STEP, n=2),
     ]
 
 
@@ -120,6 +124,17 @@ def n_step_episodes() -> list[Case]:
         try_episodes(N_STEP, REPEATS[:3], n=3, step_size=0.5),  # one pair is pending twice
         try_episodes(N_STEP, WORKED_STEPS, [(2, 1, 2), (0, 0, 3), (1, 1, None)], n=2),
         try_episodes(N_STEP, [(2, 1, 2), (0, 0, 3)], n=1),
+    ]
+
+
+def one_thing_off(class_name: str, **settings: Any) -> list[Case]:
+    """Each case switches some slips off, so that a hint can name the one that is left."""
+    settings |= {"q": UNEVEN_Q, "step_size": 0.37}
+    return [
+        try_episodes(class_name, ALL_GREEDY, **settings | {"discount_factor": 1}),
+        try_episodes(class_name, ALL_GREEDY, **settings | {"step_size": 1}),
+        try_episodes(class_name, ALL_GREEDY, **settings | {"q": ZERO_Q}),
+        try_episodes(class_name, NO_REWARDS, **settings),
     ]
 
 

@@ -18,6 +18,7 @@ from course_utils.files import has_reference, load_reference
 from course_utils.result_names import named_results, result_name
 
 WORKED_WEIGHTS = (-1.5, 0.5, 1, -0.5, 1.5, -0.5, 1.5, 0, -0.5, -1)
+UNEVEN_WEIGHTS = (2.3, -1.1, 5.9, 3.7)
 NEXT_DRAW = "the generator's next number"  # which tells how many draws have been made
 
 
@@ -67,18 +68,23 @@ def agent_step() -> list[Case]:
     wandering = [(1, 3), (0, 4), (-2, 10), (4, 9), (0, 9), (3, 12)]
     return [
         try_steps(WORKED_WEIGHTS, 500, 50, [(10, 120), (-22, 222)]),
-        try_steps([2, -1, 5, 3], 12, 1, wandering, 0.5, 0.7),
-        try_steps([1, 2, 3, 4, 5, 6], 6, 6, [(0, 1), (-1, 5), (2, 2), (0, 6)], 0.25, 1, seed=3),
-        try_steps([0, 0, 0, 0], 12, 5, [(2, 8), (-3, 4), (1, 11)], 0.5, 1),
+        try_steps(UNEVEN_WEIGHTS, 12, 1, wandering, 0.3, 0.7),
+        # Each of these switches some slips off, so that a hint can name the one that is left.
+        try_steps([*UNEVEN_WEIGHTS, 0.7, -4.1], 6, 5, [(1.7, 1), (-1, 5), (0, 6)], 0.23, 1, seed=3),
+        try_steps([0, 0, 0, 0], 12, 5, [(2.9, 8), (-3, 4), (1, 11)], 0.37, 0.7),
+        try_steps(UNEVEN_WEIGHTS, 12, 5, [(0, 8), (0, 2)], 0.37, 0.7),
+        try_steps(UNEVEN_WEIGHTS, 12, 8, [(2.9, 2), (-3, 4)], 1, 0.73),
     ]
 
 
 def agent_end() -> list[Case]:
     return [
         try_end(WORKED_WEIGHTS, 500, 50, 10),
-        try_end([2, -1, 0.5, 3], 12, 10, -1, 0.5, 0.7),
-        try_end([1, 2, 3, 4, 5, 6], 6, 6, 1, 0.25, 1),
-        try_end([0, 0, 0, 0], 12, 3, -1, 0.5, 1),
+        try_end(UNEVEN_WEIGHTS, 12, 10, -1, 0.37, 0.7),
+        try_end([0, 0, 0, 0], 12, 3, -1.9, 0.37, 0.7),
+        try_end(UNEVEN_WEIGHTS, 12, 5, 0, 0.37, 0.7),
+        try_end(UNEVEN_WEIGHTS, 12, 8, 2.917, 1, 0.7),
+        try_end([*UNEVEN_WEIGHTS, 0.7, -4.1], 6, 6, 1, 0.23, 1),
     ]
 
 
@@ -145,7 +151,7 @@ def agent_message() -> list[Case]:
 
 
 def whole_agent() -> list[Case]:
-    return [try_first_update(), try_run(1, 10, 0.1, 1.0), try_run(2, 100, 0.5, 0.9)]
+    return [try_run(1, 10, 0.1, 1.0), try_run(2, 100, 0.5, 0.9)]
 
 
 def try_message(weights: Any, num_states: int) -> Case:
@@ -156,8 +162,8 @@ def try_message(weights: Any, num_states: int) -> Case:
 def try_first_update() -> Case:
     agent = _new_agent(500, 10)
     agent.agent_start(480)
-    agent.agent_end(1)
-    yield "a new agent goes from state 480 to a terminal, reward 1", {"weights": agent.weights}
+    agent.agent_end(25)
+    yield "a new agent goes from state 480 to a terminal, reward 25", {"weights": agent.weights}
 
 
 def try_run(seed: int, num_groups: int, step_size: float, gamma: float) -> Case:

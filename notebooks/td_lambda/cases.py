@@ -28,6 +28,7 @@ Record = tuple[Sequence[int], Sequence[float]]
 WORKED_RECORD = ([1, 2, 3, TERMINAL], [1, 0, 5])
 WANDERING = ([2, 1, 2, 2, 4, 3, 1, TERMINAL], [1, -2, 0.5, 0, 3, -1, 2])
 UNFINISHED = ([3, 4, 3, 1], [-1, 2, 0.5])
+NO_REWARDS = ([3, 2, 4, 1], [0, 0, 0])
 ONE_MOVE = ([4, TERMINAL], [-2])
 
 # An entry of a study is (agent's name, lambda, step size).
@@ -59,11 +60,12 @@ def returns_finished() -> list[Case]:
     return [
         try_returns([1, 0, 5], [1.5, 2, 0], 0.8, 0.75),
         try_returns([2, -1, 3, 0.5, -4], [1, -2, 0.5, 3, 0], 0.9, 0.3),
-        try_returns([2, -1, 3], [1, -2, 0], 0.5, 0),
-        try_returns([2, -1, 3], [1, -2, 0], 1, 1),
+        try_returns([2.3, -1.1, 3.7], [1.9, -2.9, 0], 0.7, 0),
+        try_returns([2.31, -1.17, 3.729], [1.9, -2.9, 0], 1, 1),
         try_returns([-3], [0], 0.9, 0.6),
-        try_returns([2, -1, 3], [1, -2, 0], 1, 0.3),
-        try_returns([2, -1, 3], [0, 0, 0], 0.9, 0.6),
+        try_returns([2.3, -1.1, 3.7], [1.9, -2.9, 0], 1, 0.3),
+        try_returns([2.3, -1.1, 3.7], [0, 0, 0], 0.9, 0.6),
+        try_returns([0, 0, 0, 0], [1.9, -2.9, 4.3, 0], 0.9, 0.6),
     ]
 
 
@@ -95,8 +97,10 @@ def one_episode(class_name: str) -> list[Case]:
         try_records(class_name, OVERLAPPING, WANDERING),
         try_records(class_name, setting(one_hot(4), [1, -2, 0.5, 3], 0.3, 0.7, 1), WANDERING),
         try_records(class_name, OVERLAPPING | {"trace_decay": 0}, UNFINISHED),
-        try_records(class_name, setting(one_hot(4), [0, 0, 0, 0], 0.5, 1, 0.5), UNFINISHED),
-        try_records(class_name, setting(UNEVEN, [2, -1, 0.5], 0.1, 1, 1), UNFINISHED),
+        try_records(class_name, setting(one_hot(4), [0, 0, 0, 0], 0.37, 0.9, 0.6), UNFINISHED),
+        try_records(class_name, OVERLAPPING | {"discount_factor": 1}, UNFINISHED),
+        try_records(class_name, OVERLAPPING | {"step_size": 1}, UNFINISHED),
+        try_records(class_name, OVERLAPPING, NO_REWARDS),
     ]
 
 

@@ -17,12 +17,12 @@ from course_admin.grading.graded_notebook import literal_markdown
 from course_admin.grading.submission import read_cells
 from course_utils.checking.comparison import (
     Observed,
-    difference,
     judge,
     load_values,
     same,
     save_values,
 )
+from course_utils.checking.hints import difference
 from helpers import CHECKOUT, FIRST
 
 numbers = arrays(float, array_shapes(min_dims=0, max_dims=3), elements=st.floats(-1e6, 1e6))
