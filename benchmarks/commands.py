@@ -20,6 +20,8 @@ LINES = [
     "rlcourse references --check",
     f"rlcourse mutate {FIRST}",
     "rlcourse demo",
+    "rlcourse upgrade",
+    "rlcourse new another",
 ]
 
 

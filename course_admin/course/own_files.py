@@ -22,15 +22,11 @@ RESERVED |= {"course_utils", "correct_npy"}
 IMPORT = re.compile(r"^[ \t]*(?:from +(\w+)|import +([\w., ]+))", re.MULTILINE)
 
 
-def own_files(
-    folder: Path, released: NotebookNode | None = None, config: Config | None = None
-) -> dict[Path, Path]:
-    """Each one's place in a kit, and its original."""
-    waiting = candidates(folder, config or Config())
-    if released is None:
-        return {name: folder / name for name in waiting if name.suffix == ".py"}
+def own_files(folder: Path, notebook: NotebookNode, config: Config) -> dict[Path, Path]:
+    """Those that `notebook` leads to: each one's place in a kit, and its original."""
+    waiting = candidates(folder, config)
     shipped: dict[Path, Path] = {}
-    text = "\n".join(cell.source for cell in released.cells)
+    text = "\n".join(cell.source for cell in notebook.cells)
     while named := _named_in(text, waiting):
         shipped |= {name: folder / name for name in named}
         waiting = [name for name in waiting if name not in shipped]
