@@ -1,8 +1,10 @@
 """One submission's page: nbgrader's own template, given what a marker needs in the order needed."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,7 @@ from course_admin.grading.hand_marks import Mark
 from course_admin.grading.records import SetAside
 from course_admin.plugins.formgrader.class_list import Submission
 from course_admin.plugins.formgrader.handler import TEMPLATES, WITHDRAWN
-from course_admin.results.rendering import STYLE, markdown
+from course_admin.results.rendering import STYLE, markdown, pictures
 from course_admin.results.student_results import StudentResult
 from course_admin.results.tables import points_text
 
@@ -65,6 +67,7 @@ def marking_page(
         "parts": parts,
         "state": page_state(assignment, result),
         "style": STYLE,
+        "pictures": lambda output: pictures([output.data["image/png"]]),
     }
     return _exporter().from_notebook_node(notebook, resources)[0]
 
@@ -109,7 +112,7 @@ def _set_aside_note(item: SetAside) -> str:
 
 
 def _read_cells(path: Path) -> list[NotebookNode]:
-    """None while a regrade has taken the file away, or has written half of it."""
+    """No cells while a regrade has taken the file away, or written half of it."""
     try:
         return nbformat.v4.reads(path.read_text("utf-8")).cells
     except (FileNotFoundError, ValueError):
@@ -120,24 +123,37 @@ def _parts(assignment: Assignment, cells: list[NotebookNode], result: StudentRes
     """First what is marked by hand, unmarked before marked. Then code and tests. No lesson."""
     titles = {test.id: test.title for test in assignment.tests}
     unread = bool(result.record and result.record.cause)
-    by_hand, rest = [], []
-    for cell in cells:
+    answers = [cell for cell in cells if grade_id(cell) in assignment.stubs]
+    for cell in answers if unread else []:
+        cell.source, cell.metadata[WRITTEN] = f"# {UNREAD}", None
+    by_hand = {
+        grade_id(cell): [_marked_by_hand(assignment, cell)]
+        for cell in answers
+        if is_grade(cell) or cell.cell_type == "markdown"
+    }
+    rest = []
+    for cell, neighbours in _with_neighbours(cells):
         name = grade_id(cell)
         if name in titles:
             said = {key: stream_text(cell, key) for key in ("stdout", "stderr")}
             test = {"title": titles[name], "hidden": cell.metadata.get(NOTE, ""), **said}
             rest.append(Part(cell, test=test))
-        elif name in assignment.stubs:
-            if unread:
-                cell.source, cell.metadata[WRITTEN] = f"# {UNREAD}", None
-            if is_grade(cell) or cell.cell_type == "markdown":
-                by_hand.append(_marked_by_hand(assignment, cell))
-            else:
-                rest.append(Part(cell))
         elif cell.metadata.get(EXTRA):
+            # It may hold the rest of an answer, or its plot, so it stays with that answer.
+            beside = [by_hand[other] for other in neighbours if other in by_hand]
+            (beside[0] if beside else rest).append(Part(cell))
+        elif name in assignment.stubs and name not in by_hand:
             rest.append(Part(cell))
-    by_hand.sort(key=lambda part: not result.marks[grade_id(part.cell)].waiting)
-    return by_hand + rest
+    order = sorted(by_hand, key=lambda name: not result.marks[name].waiting)
+    return [part for name in order for part in by_hand[name]] + rest
+
+
+def _with_neighbours(cells: list[NotebookNode]) -> Iterator[tuple[NotebookNode, list[str]]]:
+    """Each cell. A student's extra cell comes with the ids of the code cells around its run."""
+    runs = [list(run) for _, run in groupby(cells, key=lambda cell: cell.metadata.get(EXTRA))]
+    for before, run, after in zip([[], *runs], runs, [*runs[1:], []], strict=False):
+        around = [grade_id(one) for one in before[-1:] + after[:1] if one.cell_type == "code"]
+        yield from ((cell, around) for cell in run)
 
 
 def _marked_by_hand(assignment: Assignment, cell: NotebookNode) -> Part:

@@ -219,7 +219,8 @@ function startMarkingPage() {
     link.addEventListener("click", async (event) => {
       if (event.ctrlKey || event.metaKey) return; // opens another tab
       event.preventDefault();
-      const sameBox = link.dataset.keys && current() ? `#${current().name}` : "";
+      const keepsBox = current() && link.dataset.keys && link.id !== "next_unmarked";
+      const sameBox = keepsBox ? `#${current().name}` : "";
       if (await saveAll()) location.assign(link.href + sameBox);
     });
   }
