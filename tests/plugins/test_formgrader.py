@@ -512,6 +512,9 @@ def test_the_server_is_private_and_starts_no_kernel_or_terminal(marker, address)
     marker.page.context.clear_cookies()
     assert "logged out" in marker.type("2")
     assert urlsplit(asker.get(marker.page.url).url).path == "/login"
+    # The token opens the whole of Formgrader from any of its pages.
+    assert asker.get(f"{marker.page.url}?{url.query}").ok
+    assert asker.get(marker.home).url == marker.home
 
 
 def test_a_global_root_does_not_lead_to_another_course(marker, desk, home):
@@ -545,7 +548,8 @@ def test_in_a_jupyterlab_of_ones_own(tabs, desk, tmp_path):
         expect(page.locator("body")).to_contain_text("<script>window.ran = 'script'")
         expect(page.locator("body")).to_contain_text("Mark scheme")
         assert page.locator("[onerror]").count() == 0 and page.evaluate("window.ran") is None
-    own.append("--ServerApp.jpserver_extensions=course_admin.plugins.formgrader=True")
+        advice = page.locator(".alert-danger code", has_text="c.ServerApp").text_content()
+    (tmp_path / "jupyter_server_config.py").write_text(advice)
     with jupyter_server(own, desk.root, tmp_path, program="jupyter") as address:
         marker = Marker(page, address.replace("?", "formgrader/gradebook?"), desk)
         marker.open(ODD_ID)

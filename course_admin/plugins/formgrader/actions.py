@@ -50,7 +50,7 @@ class SaveMark(CourseHandler):
             "comment": str,
         }
         try:
-            sent = self.get_json_body()
+            sent = self.get_json_body() or {}
             seen, expected, accept = sent["seen"], Entry(**sent["expected"]), sent["accept"]
             typed = {field: readers[field](text) for field, text in sent["typed"].items()}
         except (KeyError, TypeError, AttributeError):

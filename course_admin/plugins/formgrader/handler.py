@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
+from jupyter_server.base.handlers import JupyterHandler
 from nbgrader.api import Gradebook
-from nbgrader.server_extensions.formgrader.base import BaseApiHandler
 from nbgrader.server_extensions.formgrader.handlers import template_path
 from sqlalchemy.exc import OperationalError
 from tornado.web import HTTPError
@@ -23,13 +23,18 @@ TEMPLATES = Path(__file__).with_name("templates")
 WITHDRAWN = "this work is no longer under submitted/"
 
 
-class CourseHandler(BaseApiHandler):
+class CourseHandler(JupyterHandler):
     """Opens the course and the gradebook anew for each request: commands change both meanwhile."""
+
+    @property
+    def prefix(self) -> str:
+        """What nbgrader's templates call `base_url`. Jupyter's own is the login cookie's path."""
+        return self.base_url.rstrip("/")
 
     @property
     def content_security_policy(self) -> str:
         """Even if escaping failed, no script in a text would run, and nothing would be fetched."""
-        in_nbgraders_frame = f'\n  var base_url = "{self.base_url}";\n  '
+        in_nbgraders_frame = f'\n  var base_url = "{self.prefix}";\n  '
         digest = b64encode(sha256(in_nbgraders_frame.encode()).digest()).decode()
         return (
             f"default-src 'self'; script-src 'self' 'sha256-{digest}'; img-src data:; "
@@ -61,7 +66,7 @@ class CourseHandler(BaseApiHandler):
         return student_results(course, self.gradebook, course.assignment(assignment), student)[0]
 
     def show(self, template: str, **values: Any) -> None:
-        self.show_html(_templates().get_template(template).render(values, base_url=self.base_url))
+        self.show_html(_templates().get_template(template).render(values, base_url=self.prefix))
 
     def show_html(self, page: str) -> None:
         self.set_header("Cache-Control", "no-store")  # The Back button must not show old marks.

@@ -11,8 +11,9 @@ from course_admin.grading.graded_notebook import NOTE, literal_markdown, markdow
 WARNING = (
     '<div class="alert alert-danger">This is nbgrader\'s stock Formgrader. It can show old scores, '
     "and it saves a mark even if the answer or someone else's mark has changed. Mark with "
-    "<code>rlcourse formgrader</code>, or run <code>jupyter server extension enable "
-    "course_admin.plugins.formgrader</code> and restart this server.</div>"
+    "<code>rlcourse formgrader</code>, or put <code>c.ServerApp.jpserver_extensions = "
+    '{"course_admin.plugins.formgrader": True}</code> in '
+    "<code>~/.jupyter/jupyter_server_config.py</code> and restart this server.</div>"
 )
 # nbgrader's template puts these into the page as they are.
 NAMES = ("student", "first_name", "last_name", "notebook_path")

@@ -65,7 +65,7 @@ class Marking(CourseHandler):
         # holds the older marks, and a save from it is refused.
         result = self.result(submission.assignment, submission.student)
         resources = {
-            "base_url": self.base_url,
+            "base_url": self.prefix,
             "total": len(everyone),
             "name": full_name(self.gradebook.db.get(Student, submission.student)),
         }
@@ -85,7 +85,7 @@ class Navigation(CourseHandler):
         wanted = self._students(here.assignment, kind)
         found = next((one for one in ahead if one.student in wanted), None)
         page = f"submissions/{found.id}/" if found else f"gradebook/{here.assignment}"
-        self.redirect(f"{self.base_url}/formgrader/{page}")
+        self.redirect(f"{self.prefix}/formgrader/{page}")
 
     def _students(self, assignment: str, kind: str) -> set[str]:
         students = set(self.course.students(assignment))
