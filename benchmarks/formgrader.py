@@ -28,7 +28,8 @@ def rows() -> Iterator[Row]:
         for number in range(STUDENTS):
             hand_in(course, FIRST, f"student_{number:03}", notebook)
         command(course.root, "rlcourse", "grade", FIRST)
-        words = [Path(sysconfig.get_path("scripts"), "rlcourse"), "formgrader", "--no-browser"]
+        rlcourse = str(Path(sysconfig.get_path("scripts"), "rlcourse"))
+        words = [rlcourse, "formgrader", "--no-browser"]
         with subprocess.Popen(words, cwd=course.root, stdout=subprocess.PIPE, text=True) as server:
             try:
                 assert server.stdout

@@ -414,7 +414,9 @@ def test_a_plot_is_marked_by_hand_beside_its_scheme(marker, desk):
     desk.run("references", "plots")
     desk.run("release", "plots")
     assignment = desk.course.assignment("plots")
-    hand_in(desk.course, "plots", "typing", filled_in(assignment, assignment.solutions))
+    notebook = filled_in(assignment, assignment.solutions)
+    notebook.cells.append(new_code_cell("afterthought = 1"))
+    hand_in(desk.course, "plots", "typing", notebook)
     desk.run("grade", "plots")
     marker.page.goto(f"{marker.home}/gradebook/plots")
     marker.page.get_by_role("link", name="Start marking").click()
@@ -422,6 +424,7 @@ def test_a_plot_is_marked_by_hand_beside_its_scheme(marker, desk):
     assert part.locator("img").evaluate("picture => picture.naturalWidth") > 100
     expect(part.locator(".question")).to_have_text("Draw it.")
     expect(part.locator(".scheme em")).to_have_text("labels")
+    expect(marker.page.locator("[data-cell=plot] + .part")).to_contain_text("afterthought")
     assert marker.type("3/4", name="plot") == ""
     assert results(desk.course, "plots")["typing"].marks["plot"].points == 3
 

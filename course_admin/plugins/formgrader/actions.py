@@ -40,8 +40,9 @@ class SaveMark(CourseHandler):
             self.gradebook.db.rollback()
             self.set_status(409)
             reply = {"error": str(refusal)}
-        assignment = self.course.assignment(submission.assignment)
-        self.finish(reply | page_state(assignment, self.result(*whose)))
+        if (result := self.result(*whose)).record:  # unless a regrade has just begun
+            reply |= page_state(self.course.assignment(submission.assignment), result)
+        self.finish(reply)
 
     def _write(self, submission: Submission, cell: str, out_of: float) -> Entry:
         readers: dict[str, Callable[[str], Any]] = {

@@ -40,7 +40,7 @@ class Submissions(CourseHandler):
     @authenticated
     def get(self, page: str, name: str) -> None:
         book, assignment = self.gradebook, self.course.assignment(name)
-        results = student_results(self.course, book, assignment)
+        results = [r for r in student_results(self.course, book, assignment) if not r.is_stray]
         if not (managing := page == "manage_submissions"):
             results = [result for result in results if result.status is not Status.MISSING]
         everyone = submissions(book, name)

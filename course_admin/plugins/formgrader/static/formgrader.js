@@ -48,7 +48,7 @@ class Cell {
     this.onClick(".full-credit", () => this.give(this.mark.out_of));
     this.onClick(".no-credit", () => this.give(0));
     this.onClick(".mark-graded", () => this.save({ accept: true }));
-    this.onClick(".retry", () => this.save());
+    this.onClick(".retry", () => this.save(this.lastAsked));
     this.onClick(".replace", () => this.replaceTheirs());
     this.onClick(".discard", () => this.discard());
   }
@@ -102,6 +102,7 @@ class Cell {
   save({ accept = false } = {}) {
     return (this.saving = this.saving.then(async () => {
       if (!this.isUnsaved && !accept) return;
+      this.lastAsked = { accept };
       this.say("saving…");
       const { seen, expected, boxes, edited } = this;
       const typed = Object.fromEntries([...edited].map((field) => [field, boxes[field].value]));
