@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-install lab lint benchmark
+.PHONY: demo test test-install test-wine lab lint benchmark
 
 demo: .venv/installed
 	"$(BIN)/rlcourse" demo
@@ -13,6 +13,10 @@ test: .venv/installed
 # Makes new environments, so it needs the package index.
 test-install: .venv/installed
 	"$(BIN)/pytest" -n 2 -m install tests/cli
+
+# Each kit with Windows's Python. It needs wine and micromamba, and is not part of .ci/run.
+test-wine: .venv/installed
+	tools/wine.sh
 
 lab: .venv/installed
 	"$(BIN)/rlcourse" lab $(LAB_ARGS)

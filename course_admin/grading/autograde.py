@@ -9,7 +9,7 @@ from course_admin.course.assignment import Assignment
 from course_admin.course.errors import CourseError, NotGraded
 from course_admin.course.folder import Course
 from course_admin.course.nbgrader_settings import apply_permissions
-from course_admin.grading import gradebook, submission
+from course_admin.grading import gradebook, rows, submission
 from course_admin.grading.answers import Work
 from course_admin.grading.gradebook import Ledger, Record
 from course_admin.grading.marking import Marks, mark_all, require_full_marks
@@ -30,7 +30,7 @@ def grade_class(
         if assignment.name not in {entry.name for entry in book.assignments if entry.notebooks}:
             raise CourseError(f"Release it first: `rlcourse release {assignment.name}`.")
         known = gradebook.records(book, assignment.name)
-        graded = gradebook.grades(book, assignment.name).keys()
+        graded = rows.slots(book, assignment.name).keys()
         jobs = []
         for student in students:
             record = Record(submission.fingerprint(course, assignment, student))
