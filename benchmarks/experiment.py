@@ -27,7 +27,7 @@ def rows() -> Iterator[Row]:
         one_core = "import os; os.environ['LOKY_MAX_CPU_COUNT'] = '1'"
         alone, _ = _time(course, ours, "agg-experiment", before=one_core)
         yield "the notebook's cell, one core", f"{alone} ({usual.seconds / alone.seconds:.1f}x)"
-        longer, _ = _time(course, ours, "NUM_EPISODES *= 10; results = list(sweep([10]))")
+        longer, _ = _time(course, ours, "NUM_EPISODES *= 10; results = sweep([10])")
         yield "ten times the episodes, all cores", str(longer)
 
 

@@ -26,7 +26,9 @@ def rows() -> Iterator[Row]:
                 for cell in filter(lambda cell: cell.cell_type == "code", notebook.cells):
                     with measured() as cost:
                         assert not (error := kernel.run(cell.source).error), error
-                    if has_tag(cell, "experiment"):
+                    if cell is notebook.cells[-1]:
+                        yield f"{name}: the last cell", f"{cost.seconds:.1f} s"
+                    elif has_tag(cell, "experiment"):
                         experiments += cost.seconds
                     elif grade_id(cell) in {test.id for test in assignment.tests}:
                         checks[grade_id(cell)] = cost.seconds

@@ -1,5 +1,6 @@
 """Turns an exception in a student's code into a sentence about that code."""
 
+import re
 import traceback
 from pathlib import Path
 from types import FrameType
@@ -37,7 +38,7 @@ def notebook_slip(error: BaseException) -> str | None:
     if type(error) is NotImplementedError:  # `input()` raises a subclass
         return _unwritten(frame)
     if isinstance(error, AttributeError):
-        return _lost_method(error.name or "")
+        return _lost_method(error.obj, error.name or "")
     if isinstance(error, NameError) and error.name:
         if _is_notebooks(frame) and not _is_top_level(frame):
             return (
@@ -73,7 +74,7 @@ def _add_to_failed(error: BaseException, frame: FrameType) -> str | None:
     return None
 
 
-def _unwritten(frame: FrameType) -> str:
+def _unwritten(frame: FrameType) -> str | None:
     """A `raise NotImplementedError()` ran in this frame."""
     name, full_name = frame.f_code.co_name, frame.f_code.co_qualname
     if _is_top_level(frame):
@@ -81,10 +82,12 @@ def _unwritten(frame: FrameType) -> str:
             "Not answered yet. Replace `raise NotImplementedError()` with your answer, and run "
             "this cell again."
         )
-    if name != full_name and (sentence := _lost_method(name)):
+    if name != full_name and (sentence := _lost_method(frame.f_locals.get("self"), name)):
         return sentence
     if frame.f_code.co_filename.endswith("rl_glue.py"):
         return f"Your class has no `{name}` yet. Run the cell that defines it."
+    if not _is_notebooks(frame):  # a library's way of refusing something
+        return None
     if history.was_written_before(full_name):
         return (
             f"`{name}` is not written yet in the copy that ran last, which has replaced the one "
@@ -96,11 +99,11 @@ def _unwritten(frame: FrameType) -> str:
     )
 
 
-def _lost_method(name: str) -> str | None:
+def _lost_method(owner: object, name: str) -> str | None:
     """Why a class lacks a method that a later cell should have added to it."""
-    if not (added := history.last_addition(name)):
+    if (later_code := history.since_adding(owner, name)) is None:
         return None
-    if added.class_ran_since:
+    if re.search(rf"(?m)^class {re.escape(type(owner).__name__)}\b", later_code):
         return (
             f"Running the class's cell again erased `{name}`. Run the cell that adds it again too."
         )

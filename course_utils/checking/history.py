@@ -4,25 +4,21 @@ import ast
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 
-@dataclass(frozen=True)
-class Addition:
-    """A cell that gives a method to a class from an earlier cell."""
+def since_adding(owner: object, method: str) -> str | None:
+    """The code that has run since a cell last tried to add this method to the object's class.
 
-    class_ran_since: bool
-
-
-def last_addition(method: str) -> Addition | None:
-    """The latest cell that says `Class.method = ...`, or defines it under `%%add_to Class`."""
-    assigned = rf"^(\w+)\.{re.escape(method)} *=(?!=)"
-    by_magic = rf"^get_ipython\(\)\.run_cell_magic\('add_to', '(\w+).*def {re.escape(method)}\b"
+    Such a cell says `Class.method = ...`, or begins with `%%add_to Class`. None if none has run.
+    """
+    classes = "|".join(re.escape(each.__name__) for each in type(owner).__mro__)
+    method = re.escape(method)
+    assigned = rf"^({classes})\.{method} *=(?!=)"
+    by_magic = rf"^get_ipython\(\)\.run_cell_magic\('add_to', '({classes})\b.*def {method}\b"
     cells = _cells()
     for index in reversed(range(len(cells))):
-        if found := re.search(f"{assigned}|{by_magic}", cells[index], re.MULTILINE):
-            later = "\n".join(cells[index + 1 :])
-            return Addition(bool(re.search(rf"(?m)^class {found[1] or found[2]}\b", later)))
+        if re.search(f"{assigned}|{by_magic}", cells[index], re.MULTILINE):
+            return "\n".join(cells[index + 1 :])
     return None
 
 

@@ -24,8 +24,10 @@ def explain_errors() -> None:
 def _show(
     shell: Any, kind: type, error: BaseException, trace: TracebackType, tb_offset: Any = None
 ) -> None:
-    just_restarted = isinstance(error, NameError) and not files.is_open()
-    if sentence := files.NOT_OPEN if just_restarted else notebook_slip(error):
+    sentence = notebook_slip(error)
+    if isinstance(error, NameError) and error.name and not files.is_open():
+        sentence = f"`{error.name}` is not defined. {files.NOT_OPEN}"
+    if sentence:
         kind, error = Problem, Problem(sentence)
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot.close("all")  # Jupyter would show the half-drawn figure.

@@ -9,6 +9,9 @@ import pytest
 
 from course_admin.authoring.release import student_notebook
 from course_admin.course.folder import Course
+from course_admin.grading.answers import Work
+from course_admin.grading.marking import mark
+from course_admin.sandbox.pool import Sandbox
 from helpers import ASSIGNMENTS, CHECKOUT, FIRST, cell, replace_in
 from live_kernel import LiveKernel, solved, solved_kit
 
@@ -107,7 +110,13 @@ def test_a_questions_stub(kernel, open_kit):
 
 def test_other_errors_keep_their_traceback(kernel, open_kit):
     kernel.play(open_kit(), "agg-setup")
-    assert kernel.run("[][0]").error.startswith("IndexError") and len(kernel.traceback) > 2
+    kernel.run("class Mine: pass\nmine = Mine()\nmine.weights = 0")
+    for code, error in [
+        ("[][0]", "IndexError"),
+        ("Mine().weights", "AttributeError"),
+        ("import numbers; numbers.Complex.conjugate(1)", "NotImplementedError"),
+    ]:
+        assert kernel.run(code).error.startswith(error) and len(kernel.traceback) > 2
 
 
 # Interruptions
@@ -164,6 +173,17 @@ def test_a_syntax_slip_under_add_to(kernel, open_kit):
 
 
 @pytest.mark.parametrize("with_magic", [False, True])
+def test_the_grader_too_blames_the_syntax_slip(with_magic):
+    assignment = PACK.assignment(FIRST)
+    answer = ADD_TO if with_magic else assignment.solutions["agent_message"]
+    answers = assignment.solutions | {"agent_message": answer.replace("message):", "message)")}
+    with Sandbox(PACK, trusted=True) as pool:
+        marks = mark(pool, assignment, Work.of(answers))
+    (verdict,) = marks.tests["test_agent_message"].visible_verdicts
+    assert "SyntaxError" in verdict.message and "erased" not in verdict.message
+
+
+@pytest.mark.parametrize("with_magic", [False, True])
 def test_running_the_class_again_erases_an_added_method(kernel, open_kit, with_magic):
     notebook = open_kit()
     if with_magic:
@@ -191,7 +211,8 @@ def test_a_method_of_another_class_is_no_second_copy(kernel, open_kit):
     notebook = open_kit(CLIFF)
     cell(notebook, "watkins_agent").source = PACK.assignment(CLIFF).stubs["watkins_agent"].source
     kernel.define(notebook)
-    assert "copy" not in kernel.sentence(kernel.play(notebook, "test_watkins_cuts"))
+    kernel.run("SarsaLambdaAgent.agent_start = SarsaLambdaAgent.agent_start")
+    assert "not written yet. Replace" in kernel.sentence(kernel.play(notebook, "test_watkins_cuts"))
 
 
 # Slips in an answer
@@ -290,6 +311,9 @@ def test_the_last_cell_picks_the_copy_that_this_kernel_ran(kernel, own_kit):
     (own_kit / f"{FIRST}.ipynb").touch()
     (own_kit / "broken.ipynb").write_text("{")
     kernel.define(notebook)
+    (own_kit / "python").write_text("#!/bin/sh\nexit 1")  # as a .bashrc may put another first
+    (own_kit / "python").chmod(0o755)
+    kernel.run("import os; os.environ['PATH'] = os.getcwd() + os.pathsep + os.environ['PATH']")
     printed = kernel.play(notebook, LAST).printed
     assert "Checking second try.ipynb" in printed and "72 of 92" in printed
 
