@@ -305,15 +305,15 @@ def test_the_first_cell_names_only_what_is_missing(kernel, own_kit):
 
 
 def test_the_last_cell_picks_the_copy_that_this_kernel_ran(kernel, own_kit):
+    (own_kit / "python").write_text("#!/bin/sh\nexit 1")  # as a .bashrc may put another first
+    (own_kit / "python").chmod(0o755)
+    kernel.run("import os; os.environ['PATH'] = os.getcwd() + os.pathsep + os.environ['PATH']")
     notebook = solved(PACK.assignment(FIRST))
     replace_in(notebook, "agent_message", "return np", "return 2 * np")
     nbformat.write(notebook, own_kit / "second try.ipynb")
     (own_kit / f"{FIRST}.ipynb").touch()
     (own_kit / "broken.ipynb").write_text("{")
     kernel.define(notebook)
-    (own_kit / "python").write_text("#!/bin/sh\nexit 1")  # as a .bashrc may put another first
-    (own_kit / "python").chmod(0o755)
-    kernel.run("import os; os.environ['PATH'] = os.getcwd() + os.pathsep + os.environ['PATH']")
     printed = kernel.play(notebook, LAST).printed
     assert "Checking second try.ipynb" in printed and "72 of 92" in printed
 

@@ -1,7 +1,5 @@
 """The variant of docs/author.md, in which the groups are numbered from the right."""
 
-import re
-
 import pytest
 
 from course_admin.authoring.synthetic import filled_in, hand_in
@@ -42,9 +40,6 @@ CLASS = {
 def graded(released, tmp_path_factory):
     course = copy_course(released, tmp_path_factory.mktemp("variant") / "course")
     edit_source(course, lambda notebook: replace_in(notebook, "get_state_feature", PUBLIC, VARIED))
-    cases = course.folder("source", FIRST) / "cases.py"
-    reverse = re.compile(r"(?m)^WORKED_WEIGHTS = .*")
-    cases.write_text(reverse.sub(r"\g<0>[::-1]", cases.read_text("utf-8")), "utf-8")
     rlcourse(course.root, "references", FIRST, "--tests-only")
     rlcourse(course.root, "release", FIRST)
     for student, (changes, _) in CLASS.items():

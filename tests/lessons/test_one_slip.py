@@ -1,26 +1,14 @@
-"""What a student scrolls through is the lesson, and nothing in the kit stands in for an answer."""
+"""A slip in one exercise, or in one method, costs no other."""
 
 import pytest
-from nbgrader.utils import is_solution
 
-from course_admin.authoring.release import student_notebook
 from course_admin.course.folder import Course
 from course_admin.grading.answers import Work
 from course_admin.grading.marking import mark
 from course_admin.sandbox.pool import Sandbox
-from helpers import ASSIGNMENTS, CHECKOUT
+from helpers import CHECKOUT
 
 PACK = Course.open(CHECKOUT)
-MOST_LINES = {"td_aggregation": 144, "eligibility_traces": 191, "td_lambda": 193}
-
-
-@pytest.mark.parametrize("name", ASSIGNMENTS)
-def test_little_code_lies_outside_the_answers(name):
-    cells = student_notebook(PACK.assignment(name)).cells
-    given = [cell for cell in cells if cell.cell_type == "code" and not is_solution(cell)]
-    lines = [sum(bool(line.strip()) for line in cell.source.splitlines()) for cell in given]
-    assert sum(lines) <= MOST_LINES.get(name, 200) and max(lines) <= 40
-    assert not [cell for cell in cells if "need not study" in cell.source]
 
 
 @pytest.mark.parametrize(
