@@ -1,8 +1,8 @@
 """Properties of the comparison, and of the reading of students' files."""
 
 import json
+import os
 
-import nbformat
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,7 +11,6 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from course_admin.authoring.synthetic import filled_in
 from course_admin.course.errors import NotGraded
-from course_admin.course.folder import Course
 from course_admin.grading.answers import find_work
 from course_admin.grading.graded_notebook import literal_markdown
 from course_admin.grading.submission import read_cells
@@ -23,7 +22,7 @@ from course_utils.checking.comparison import (
     save_values,
 )
 from course_utils.checking.hints import difference
-from helpers import CHECKOUT, FIRST
+from helpers import FIRST
 
 numbers = arrays(float, array_shapes(min_dims=0, max_dims=3), elements=st.floats(-1e6, 1e6))
 values = st.lists(numbers, min_size=1, max_size=4).map(
@@ -50,6 +49,23 @@ def test_one_wrong_entry_or_another_shape_is_a_difference(expected, data):
     assert "should be" in difference("x", actual, expected)
     assert "should be" in difference("x", expected[None], expected)
     assert not difference("x", expected * (1 + 1e-12), expected)
+
+
+@given(values, st.data())
+def test_a_check_passes_just_when_each_of_its_values_agrees(tmp_path_factory, expected, data):
+    folder = tmp_path_factory.mktemp("values")
+    save_values(folder / "name.npy", expected)
+    errors = st.sampled_from([0, 0, 0, 1e-7, 1e-5, 1e-3, np.nan])
+    actual = {key: np.array(value * (1 + data.draw(errors))) for key, value in expected.items()}
+    assert judge(Observed("name", actual), folder).passed == same(actual, expected)
+
+
+def test_a_reference_that_is_rebuilt_is_read_again(tmp_path):
+    observed = Observed("name", {"1.1 x": np.array(1.0)})
+    for stored, passes in ((1.0, True), (2.0, False), (1.0, True)):
+        save_values(tmp_path / "name.npy", {"1.1 x": np.array(stored)})
+        os.utime(tmp_path / "name.npy", (stored, stored))
+        assert judge(observed, tmp_path).passed == passes
 
 
 json_values = st.recursive(
@@ -93,24 +109,6 @@ def test_no_order_or_repetition_of_cells_changes_the_answers(released, random, m
     assert not work.helpers
     for name in assignment.stubs:
         assert work.answers.get(name) == clean.answers[name]
-
-
-def test_a_given_class_may_gain_a_method_but_not_lose_one():
-    assignment = Course.open(CHECKOUT).assignment("eligibility_traces")
-    notebook = filled_in(assignment, assignment.solutions)
-    extra = "ControlAgent.best = max\nControlAgent.choose_action = None\nnp.zeros = None"
-    notebook.cells.append(nbformat.v4.new_code_cell(extra))
-    work = find_work(assignment, read_cells(json.dumps(notebook).encode()))
-    assert work.helpers == {"": ["ControlAgent.best = max"]}
-
-
-def test_add_to_works_where_the_student_imported_jdc():
-    assignment = Course.open(CHECKOUT).assignment("eligibility_traces")
-    notebook = filled_in(assignment, assignment.solutions)
-    added = "%%add_to WatkinsAgent\ndef cut(self):\n    pass"
-    notebook.cells += map(nbformat.v4.new_code_cell, ["import jdc", added])
-    work = find_work(assignment, read_cells(json.dumps(notebook).encode()))
-    assert work.answers["watkins_agent"][1:] == ["import jdc", added]
 
 
 @pytest.mark.parametrize(

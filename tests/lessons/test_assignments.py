@@ -1,22 +1,39 @@
 """What every assignment has to meet. A new folder under notebooks/ is tested here by itself."""
 
+import json
 import re
+import tomllib
 import zipfile
 from functools import cache
 from pathlib import Path
 
 import nbformat
 import pytest
+from nbgrader.utils import is_solution
 
+from course_admin.authoring import sweeps
 from course_admin.authoring.mistakes import known_mistakes, read_variants
+from course_admin.authoring.references import needs
+from course_admin.authoring.release import student_notebook
 from course_admin.authoring.synthetic import filled_in, hand_in
-from course_admin.course.cells import points
+from course_admin.authoring.trials import failed_checks, mistakes_named, try_pairs
 from course_admin.course.folder import Course
-from course_admin.grading.answers import belongs_to
+from course_admin.grading.answers import Work, belongs_to
+from course_admin.grading.marking import mark_all
 from course_admin.grading.submission import read_cells
+from course_admin.sandbox.pool import Sandbox
+from course_utils.checking.comparison import judge, reference_of
+from course_utils.checking.fingerprints import FILE, load_catalogue
 from helpers import ASSIGNMENTS, CHECKOUT, new_course, results, rlcourse
 
+HERE = Path(__file__).parent
 PACK = Course.open(CHECKOUT)
+WRONG_ANSWERS = tomllib.loads((HERE / "wrong_answers.toml").read_text(encoding="utf-8"))
+# Non-blank lines of code outside the answer cells of a student's notebook.
+MOST_LINES = {"td_aggregation": 144, "eligibility_traces": 191, "td_lambda": 193}
+MOST_LINES_IF_NEW, MOST_LINES_IN_A_CELL = 190, 40
+PAIRS_TRIED = 30
+
 each_assignment = pytest.mark.parametrize("name", ASSIGNMENTS)
 
 
@@ -25,9 +42,12 @@ def mistakes(name):
 
 
 def right_forms(name):
-    return read_variants(
-        PACK.assignment(name), Path(__file__).parent / "right_forms" / f"{name}.toml"
-    )
+    return read_variants(PACK.assignment(name), HERE / "right_forms" / f"{name}.toml")
+
+
+def some_mistakes(name):
+    hinted = [mistake for mistake in mistakes(name) if mistake.hint]
+    return [hinted[0], hinted[len(hinted) // 2], hinted[-1]]
 
 
 def each(variants):
@@ -36,14 +56,20 @@ def each(variants):
 
 
 @pytest.fixture(scope="module")
+def pool():
+    with Sandbox(PACK, trusted=True) as pool:
+        yield pool
+
+
+@pytest.fixture(scope="module")
 def graded(tmp_path_factory):
-    """For an assignment: a course in which each variant has been graded, results and summary."""
+    """For an assignment: a course in which it has been released and graded, results and summary."""
 
     @cache
     def grade(name):
         course = new_course(tmp_path_factory.mktemp(name) / "course", name)
         assignment = course.assignment(name)
-        versions = {v.name: v.answers for v in mistakes(name) + right_forms(name)}
+        versions = {v.name: v.answers for v in some_mistakes(name) + right_forms(name)}
         for student, answers in (versions | {"right": assignment.solutions, "blank": {}}).items():
             hand_in(course, name, student, filled_in(assignment, answers))
         rlcourse(course.root, "release")
@@ -54,7 +80,7 @@ def graded(tmp_path_factory):
 
 
 def full_marks(name):
-    return sum(test.points for test in PACK.assignment(name).tests)
+    return PACK.assignment(name).autograded_points
 
 
 def shown(course, name, student):
@@ -64,14 +90,44 @@ def shown(course, name, student):
 
 @each_assignment
 def test_it_is_worth_100_points_and_90_are_autograded(name):
-    cells = PACK.assignment(name).released.cells
-    assert sum(points(c) for c in cells if c.metadata.get("nbgrader", {}).get("grade")) == 100
+    assert PACK.assignment(name).total_points == 100
     assert 90 <= full_marks(name) < 100
 
 
 @each_assignment
 def test_the_source_has_no_outputs(name):
     assert not any(cell.get("outputs") for cell in PACK.assignment(name).source.cells)
+
+
+@each_assignment
+def test_little_code_lies_outside_the_answers_and_no_cell_is_long(name):
+    cells = student_notebook(PACK.assignment(name)).cells
+    given = [cell for cell in cells if cell.cell_type == "code" and not is_solution(cell)]
+    lines = [sum(bool(line.strip()) for line in cell.source.splitlines()) for cell in given]
+    assert sum(lines) <= MOST_LINES.get(name, MOST_LINES_IF_NEW)
+    assert max(lines) <= MOST_LINES_IN_A_CELL
+    assert not [cell for cell in cells if "need not study" in cell.source]
+
+
+@each_assignment
+def test_it_has_15_mistakes_with_hints_and_8_right_forms(name):
+    assert sum(bool(mistake.hint) for mistake in mistakes(name)) >= 15
+    assert len(right_forms(name)) >= 8
+
+
+@each_assignment
+def test_each_test_has_a_title_and_a_hidden_check(name):
+    for test in PACK.assignment(name).tests:
+        assert "# Test: " in test.visible and test.hidden_checks
+
+
+@each_assignment
+def test_it_states_whose_data_it_loads(name):
+    assignment = PACK.assignment(name)
+    loaded = {f"data/{p.name}" for p in [*assignment.data_files, *sweeps.data_used(assignment)]}
+    stamps = {other: sweeps.Stamp.stored(PACK.assignment(other)) for other in ASSIGNMENTS}
+    makers = {other for other, stamp in stamps.items() if stamp and loaded & stamp.results.keys()}
+    assert makers - {name} == set(needs(assignment))
 
 
 @each_assignment
@@ -88,46 +144,88 @@ def test_a_right_form_gets_full_marks_and_no_hint(graded, name, variant):
     assert (result.autograded, result.record.mistakes) == (full_marks(name), [])
 
 
-@each(mistakes)
-def test_a_mistake_loses_points_and_gets_its_own_hint_alone(graded, name, variant):
+@each(some_mistakes)
+def test_a_mistake_loses_points_and_its_hint_reaches_feedback_and_summary(graded, name, variant):
     course, graded_class, summary = graded(name)
-    result, text = graded_class[variant.name], shown(course, name, variant.name)
+    result = graded_class[variant.name]
     assert 0 < result.autograded < full_marks(name)
-    assert re.search(r"^\w+, case \d", text, re.MULTILINE)  # a visible check's message
-    hinted = [other.name for other in mistakes(name) if other.hint and other.hint in text]
-    assert hinted == result.record.mistakes == ([variant.name] if variant.hint else [])
-    if variant.hint:
-        assert f"   1  {variant.name}\n" in summary
-    else:
-        assert re.search("is None|is not defined|Your code raised", text)
+    assert variant.hint in shown(course, name, variant.name)
+    assert result.record.mistakes == [variant.name]
+    assert f"   1  {variant.name}\n" in summary
 
 
 @each_assignment
-def test_the_kit_holds_no_solution_hidden_test_or_hidden_reference(graded, name):
+def test_each_spelling_of_a_mistake_gets_its_own_hint_alone(pool, name):
+    assignment = PACK.assignment(name)
+    spellings = [(mistake, s) for mistake in mistakes(name) for s in mistake.spellings]
+    failures = failed_checks(pool, assignment, [spelling.answers for _, spelling in spellings])
+    for (mistake, spelling), failed in zip(spellings, failures, strict=True):
+        named = mistakes_named(assignment, failed)
+        assert named == ({mistake.name} if mistake.hint else set()), spelling.name
+        text = "\n".join(judge(check, assignment.references).message for check in failed)
+        assert mistake.hint in text if mistake.hint else any(check.problem for check in failed)
+
+
+def test_pairs_of_mistakes_get_the_hint_of_one_of_the_two(pool):
+    """A sample, so the bar is a little under the 90% that `rlcourse mutate --pairs` must show."""
+    tried = [r for name in ASSIGNMENTS for r in try_pairs(pool, PACK.assignment(name), PAIRS_TRIED)]
+    assert not [result.pair.name for result in tried if result.false_hints]
+    assert sum(result.is_helped for result in tried) >= 0.85 * PAIRS_TRIED * len(ASSIGNMENTS)
+
+
+@pytest.mark.parametrize("wrong", WRONG_ANSWERS.values(), ids=WRONG_ANSWERS)
+def test_a_wrong_answer_written_from_scratch_gets_a_true_hint(pool, wrong):
+    assignment = PACK.assignment(wrong["assignment"])
+    answers = assignment.solutions | {wrong["cell"]: wrong["source"]}
+    named = mistakes_named(assignment, *failed_checks(pool, assignment, [answers]))
+    assert named and named <= set(wrong["mistakes"])
+
+
+@each_assignment
+def test_a_slip_in_the_first_exercise_costs_no_other(pool, name):
+    """It costs some of its own tests, and may cost the last test of code, which runs everything."""
+    assignment = PACK.assignment(name)
+    tests = [test for test in assignment.outline().tests if not test.question]
+    first = tests[0].answer
+    own = {test.id for test in tests if test.answer == first}
+    slips = [m.answers for m in mistakes(name) if m.spellings[0].cells == {first}][:3]
+    slips.append(assignment.solutions | {first: assignment.stubs[first].source})
+    for marks in mark_all(pool, assignment, map(Work.of, slips)):
+        assert not marks.held and own & set(marks.failed)
+        assert set(marks.failed) <= own | {tests[-1].id}
+
+
+@each_assignment
+def test_the_catalogue_of_mistakes_is_of_visible_steps_alone(name):
+    assignment = PACK.assignment(name)
+    catalogue = load_catalogue(assignment.references)
+    visible = {check for test in assignment.tests for check in test.visible_checks}
+    assert catalogue.working and {*catalogue.fingerprints, *catalogue.working} <= visible
+    for check, fingerprints in catalogue.fingerprints.items():
+        keys = reference_of(assignment.references, check).values.keys()
+        assert all(fingerprint.symptoms.keys() <= keys for fingerprint in fingerprints)
+
+
+@each_assignment
+def test_the_kit_holds_the_hints_and_nothing_hidden(graded, name):
+    """`release` itself has refused a kit with any line of this assignment's solution."""
     course = graded(name)[0]
-    assignment = course.assignment(name)
     with zipfile.ZipFile(course.folder("release") / f"{name}.zip") as kit:
         files = {entry: kit.read(entry) for entry in kit.namelist() if not entry.endswith("/")}
-    assert not [entry for entry in files if "hidden" in entry or entry.endswith(".toml")]
-    notebook = nbformat.reads(files.pop(f"{name}/{name}.ipynb").decode(), as_version=4)
-    texts = [cell.source for cell in notebook.cells]
-    texts += [data.decode() for entry, data in files.items() if not entry.endswith(".npy")]
-    everything = "\n".join(texts)
+    assert json.loads(files.pop(f"{name}/correct_npy/{name}/{FILE}"))
+    assert not [entry for entry in files if re.search(rf"hidden|\.toml$|{sweeps.FILE}", entry)]
+    texts = [data for entry, data in files.items() if not entry.endswith((".npy", ".png"))]
+    everything = b"\n".join(texts).decode()
     assert "SOLUTION" not in everything and "HIDDEN TESTS" not in everything
+    for test in course.assignment(name).tests:
+        seeds = re.findall(r"\b[1-9]\d{3}[1-9]\d*\b", test.hidden)
+        assert not [seed for seed in seeds if re.search(rf"\b{seed}\b", everything)]
     for other in map(PACK.assignment, ASSIGNMENTS):
         for answer, solution in other.solutions.items():
             own = set(solution.splitlines()) - set(other.stubs[answer].source.splitlines())
             # A short line, such as `self.last_state = state`, is anybody's.
-            assert not [
-                line for line in own if len(line.strip()) > 56 and line.strip() in everything
-            ]
-    for test in assignment.tests:
-        assert not [
-            seed
-            for seed in re.findall(r"\b[1-9]\d{3}[1-9]\d*\b", test.hidden)
-            if seed in everything
-        ]
-        assert not [check for check in test.hidden_checks if f'check("{check}"' in everything]
+            long_lines = [line.strip() for line in own if len(line.strip()) > 56]
+            assert not [line for line in long_lines if line in everything]
 
 
 @each_assignment

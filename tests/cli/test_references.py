@@ -1,0 +1,204 @@
+"""`rlcourse references`: when sweeps rerun, the order of building, and `mistakes.toml`."""
+
+import shutil
+
+import nbformat
+import numpy as np
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+import course_utils
+from course_admin.authoring.sweeps import Stamp
+from course_admin.course.folder import Course
+from course_utils.checking.comparison import Observed, judge
+from helpers import FIRST, copy_course, edit_source, new_course, replace_in, rlcourse, snapshot
+
+SWEEPS = {
+    "maker": "import scale\nsave_data('base', [scale.FACTOR * 1.5])",
+    "a_user": "save_reference('sweep', double(load_data('base')))",
+}
+ANSWER = """# Answer: answer
+def double(x):
+    ### BEGIN SOLUTION
+    half = x * 1.0
+    return half + half
+    ### END SOLUTION"""
+TEST = """def case(x):
+    yield f"double({x})", {"the result": double(x)}
+check("visible", case(1.2345), case(0))
+### BEGIN HIDDEN TESTS
+check("secret", case(0.37))
+### END HIDDEN TESTS"""
+
+
+def write_assignment(course, name):
+    sources = {
+        "given": f"from course_utils import *\nimport figures\nopen_assignment('{name}')",
+        "answer": ANSWER,
+        "instructor": SWEEPS[name],
+        "test": TEST,
+    }
+    cells = [new_code_cell(source, id=id) for id, source in sources.items()]
+    cells[1].metadata.nbgrader = {"grade_id": "answer", "solution": True}
+    cells[2].metadata.tags = ["instructor"]
+    cells[3].metadata.nbgrader = {"grade_id": "test", "grade": True, "points": 1}
+    notebook = new_notebook(cells=[new_markdown_cell("Some text.", id="text"), *cells])
+    notebook.metadata.rlcourse = {"needs": ["maker"] if name == "a_user" else []}
+    (folder := course.folder("source", name)).mkdir()
+    nbformat.write(notebook, folder / f"{name}.ipynb")
+    (folder / "figures.py").write_text("COLOUR = 'red'\n")
+    (folder / "scale.py").write_text("FACTOR = 2\n")
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """Two assignments. The one that is first by name needs the data of the other."""
+    course = new_course(tmp_path_factory.mktemp("built") / "course", jobs=1)
+    shutil.rmtree(course.folder("source", FIRST))
+    for name in SWEEPS:
+        write_assignment(course, name)
+    assert "Sweeps rerun: maker, a_user" in rlcourse(course.root, "references", "a_user")
+    return course
+
+
+@pytest.fixture
+def course(built, tmp_path):
+    return copy_course(built, tmp_path / "course")
+
+
+def sweep(course):
+    return np.load(course.root / "correct_npy" / "a_user" / "sweep.npy").tolist()
+
+
+def is_current(course, name):
+    assignment = Course.open(course.root).assignment(name)
+    return Stamp.stored(assignment).holds(assignment)
+
+
+def test_unchanged_sweeps_are_skipped_unless_all_are_asked_for(course):
+    assert sweep(course) == [6]
+    edit_source(course, lambda nb: replace_in(nb, "text", "Some", "Other"), "maker")
+    edit_source(course, lambda nb: replace_in(nb, "test", "0.37", "0.38"), "maker")
+    (course.folder("source", "maker") / "figures.py").write_text("COLOUR = 'blue'\n")
+    output = rlcourse(course.root, "references")
+    assert "Sweeps unchanged: maker, a_user" in output and "secret.npy" in output
+    assert sweep(course) == [6]
+    assert "Sweeps rerun: maker\n" in rlcourse(course.root, "references", "maker", "--all")
+
+
+def test_changed_data_reruns_what_needs_it_and_check_writes_nothing(course):
+    (course.folder("source", "maker") / "scale.py").write_text("FACTOR = 3\n")
+    before = snapshot(course.root)
+    output = rlcourse(course.root, "references", "--check", ok=False)
+    assert "base.npy" in output and "sweep.npy" in output and snapshot(course.root) == before
+    rlcourse(course.root, "references", "a_user")
+    assert sweep(course) == [9] and is_current(course, "a_user") and is_current(course, "maker")
+
+
+@pytest.mark.parametrize("cell", ["given", "answer", "instructor"])
+def test_a_change_to_a_cell_that_a_sweep_runs_is_noticed(course, cell):
+    def change(notebook):
+        next(c for c in notebook.cells if c.id == cell).source += "\nmore = 1"
+
+    edit_source(course, change, "a_user")
+    assert is_current(course, "maker") and not is_current(course, "a_user")
+
+
+@pytest.mark.parametrize(
+    ("module", "matters"), [("streams", True), ("plot_script", False), ("checking/hints", False)]
+)
+def test_a_change_to_course_utils_is_noticed(built, tmp_path, monkeypatch, module, matters):
+    package = tmp_path / "course_utils"
+    shutil.copytree(course_utils.__path__[0], package)
+    monkeypatch.setattr(course_utils, "__file__", str(package / "__init__.py"))
+    assert is_current(built, "maker")
+    with open(package / f"{module}.py", "a") as file:
+        file.write("CHANGED = True\n")
+    assert is_current(built, "maker") != matters
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        lambda path: np.save(path, [7.0]),
+        lambda path: path.write_bytes(b"cut"),
+        lambda p: p.unlink(),
+    ],
+    ids=["edited", "damaged", "deleted"],
+)
+def test_a_stored_result_that_was_harmed_is_noticed(course, harm):
+    harm(course.root / "correct_npy" / "a_user" / "sweep.npy")
+    assert "differs: correct_npy/a_user/sweep.npy" in rlcourse(
+        course.root, "references", "a_user", "--check", ok=False
+    )
+
+
+def test_with_no_record_of_the_sweeps_they_run_and_the_check_passes(course):
+    (course.root / "correct_npy" / "a_user" / "sweeps.json").write_text("[")
+    assert "Sweeps rerun: a_user" in rlcourse(course.root, "references", "a_user", "--check")
+
+
+def set_needs(course, name, needs):
+    edit_source(course, lambda notebook: notebook.metadata.rlcourse.update(needs=needs), name)
+
+
+def test_a_need_that_is_not_stated_is_asked_for(course):
+    set_needs(course, "a_user", [])
+    (course.folder("source", "maker") / "scale.py").write_text("FACTOR = 3\n")
+    assert '"needs"' in rlcourse(course.root, "references", ok=False)
+
+
+@pytest.mark.parametrize(
+    ("needs", "words"), [(["a_user"], "need each other"), ("a_user", "must be a list")]
+)
+def test_needs_that_cannot_be_met_are_refused(course, needs, words):
+    set_needs(course, "maker", needs)
+    assert words in rlcourse(course.root, "references", ok=False)
+
+
+MISTAKES = """
+[too_large]
+each = ["answer"]
+hint = "Too large."
+patch = [{ old = "half + half", new = "half * 3" }]
+also.by_four = [{ cell = "answer", old = "half + half", new = "half * 4" }]
+
+[shifted]
+hint = "Shifted."
+patch = [{ cell = "answer", old = "x * 1.0", new = "x + 1.0" }]
+
+[[working]]
+cell = "answer"
+before = "return"
+show = { "each half" = "half" }
+"""
+
+
+def test_spellings_and_working_reach_a_students_message(course):
+    (course.folder("source", "maker") / "mistakes.toml").write_text(MISTAKES, encoding="utf-8-sig")
+    rlcourse(course.root, "references", "maker", "--tests-only")
+
+    def message(factor):
+        seen = {"1.1 the result": np.array(1.2345 * factor), "2.1 the result": np.array(0.0)}
+        return judge(Observed("visible", seen), course.root / "correct_npy" / "maker").message
+
+    assert message(3).endswith("Too large.") and message(4).endswith("Too large.")
+    assert message(5).endswith("each half is 1.2345.")
+    assert "0.37" not in (course.root / "correct_npy" / "maker" / "mistakes.json").read_text()
+    assert "maker: 2 pairs, 0 get" in rlcourse(course.root, "mutate", "--pairs", "maker")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('= "half" }', '= "nothing" }', "breaks the solution"),
+        ('before = "return"', 'before = "half"', "must occur once"),
+        ("show =", "shown =", "[[working]] needs"),
+        ('each = ["answer"]', "", "[too_large] needs patch"),
+        ("half * 4", "half * 2", "too_large.also.by_four fails no visible check"),
+        ('hint = "Shifted."', 'misleads_with = ["nothing"]', "must list other mistakes"),
+    ],
+)
+def test_a_faulty_entry_is_named(course, old, new, words):
+    (course.folder("source", "maker") / "mistakes.toml").write_text(MISTAKES.replace(old, new))
+    assert words in rlcourse(course.root, "references", "maker", "--tests-only", ok=False)
