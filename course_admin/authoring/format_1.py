@@ -21,7 +21,13 @@ from course_admin.course.database import CourseGradebook, copy_gradebook
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
 from course_admin.course.journal import Journal
-from course_admin.course.new_course import CONFIG, GUARD, plugin_classes, template_folder
+from course_admin.course.new_course import (
+    CONFIG,
+    GUARD,
+    copy_folder,
+    plugin_classes,
+    template_folder,
+)
 from course_admin.grading import rows, submission
 from course_admin.grading.old_records import upgrade_records
 from course_utils.checking.explanations import Problem
@@ -65,7 +71,8 @@ def migrate_references(course: Course, journal: Journal) -> list[str]:
     for folder in sorted(course.root.glob("correct_npy/*/mistakes")):
         references, name = folder.parent, folder.parent.name
         if references not in journal.staged:
-            staged = shutil.copytree(references, journal.stage(references))
+            staged = journal.stage(references)
+            copy_folder(references, staged)
             try:
                 convert_mistakes_folder(staged)
                 done.append(f"correct_npy/{name}: the known mistakes are now in one file")

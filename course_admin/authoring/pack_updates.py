@@ -12,8 +12,8 @@ from course_admin.course.catalogue import assignment_order
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
 from course_admin.course.journal import Journal, versions_of
-from course_admin.course.new_course import copy_part, template_folder
-from course_admin.course.versions import Versions, digest
+from course_admin.course.new_course import copy_folder, template_folder
+from course_admin.course.versions import LITTER, Versions, digest
 
 
 @dataclass
@@ -114,8 +114,8 @@ def _new_data(course: Course, name: str) -> list[Path]:
 
 def _stage(course: Course, journal: Journal, name: str) -> None:
     references = Path("correct_npy", name)
-    copy_part(_pack_source() / name, journal.stage(course.folder("source", name)))
-    copy_part(template_folder() / references, journal.stage(course.root / references))
+    copy_folder(_pack_source() / name, journal.stage(course.folder("source", name)), without=LITTER)
+    copy_folder(template_folder() / references, journal.stage(course.root / references))
     for path in _new_data(course, name):
         shutil.copyfile(path, journal.stage(course.root / "data" / path.name))
 

@@ -17,7 +17,7 @@ from course_admin.course.errors import CourseError
 from course_admin.course.folder import BACKUPS, Course, course_root, read_config
 from course_admin.course.journal import RECORD_TABLE, Journal, versions_of
 from course_admin.course.nbgrader_settings import course_settings
-from course_admin.course.new_course import CONFIG
+from course_admin.course.new_course import CONFIG, copy_folder
 from course_admin.course.versions import FORMAT, VERSIONS
 
 
@@ -80,7 +80,7 @@ def _back_up(course: Course, journal: Journal, draft: Path) -> Path:
         copy = draft / (original.relative_to(course.root) if is_inside else original.name)
         copy.parent.mkdir(parents=True, exist_ok=True)
         if original.is_dir():
-            shutil.copytree(original, copy, symlinks=True)
+            copy_folder(original, copy)
         else:
             shutil.copy2(original, copy)
     if journal.records and course.gradebook_file is None:  # a database on a server

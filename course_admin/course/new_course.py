@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from course_admin.course.errors import CourseError
@@ -32,12 +33,16 @@ def init_course(folder: Path) -> None:
         raise CourseError(f"{folder} is not an empty folder. Name a new or an empty one.")
     source = template_folder()
     for name in ("notebooks", "data", "correct_npy"):
-        copy_part(source / name, folder / name)
+        copy_folder(source / name, folder / name, without=LITTER)
     (folder / VERSIONS).write_bytes(Versions(pack=digests(source / "notebooks")).as_bytes())
     (folder / GUARD).write_text(json.dumps(plugin_classes(), indent=1) + "\n")
     shutil.copyfile(source / CONFIG, folder / CONFIG)
 
 
-def copy_part(original: Path, copy: Path) -> None:
-    """Copy one of the pack's folders."""
-    shutil.copytree(original, copy, ignore=shutil.ignore_patterns(*LITTER))
+def copy_folder(original: Path, copy: Path, *, without: Sequence[str] = ()) -> None:
+    try:
+        ignore = shutil.ignore_patterns(*without)
+        shutil.copytree(original, copy, ignore=ignore, ignore_dangling_symlinks=True)
+    except shutil.Error as error:  # On a full disk it lists every file.
+        _, _, first_cause = error.args[0][0]
+        raise CourseError(f"{original} cannot be copied: {first_cause}") from None

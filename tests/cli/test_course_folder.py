@@ -13,7 +13,7 @@ from sqlalchemy import text
 from course_admin.authoring.synthetic import filled_in, hand_in
 from course_admin.course.errors import CourseError
 from course_admin.course.folder import Course
-from helpers import FIRST, copy_course, results, rlcourse
+from helpers import FIRST, copy_course, results, rlcourse, run
 from nbgrader_commands import nbgrader
 
 
@@ -82,3 +82,9 @@ with temporary_folder(Path({str(system)!r})) as a, temporary_folder(Path({str(co
         assert sum(path.is_dir() for path in left_after_a_run()) == 3
         other.kill()
     assert left_after_a_run() == [system / ".rlcourse-notes"]
+
+
+def test_files_that_cannot_be_written_get_one_line(tmp_path):
+    """A limit on the size of files stands in for a full disk."""
+    (line,) = run(tmp_path, "sh", "-c", "ulimit -f 1; rlcourse init course", ok=False).splitlines()
+    assert "File too large" in line and len(line) < 600
