@@ -34,7 +34,7 @@ class WholeJobExporter(NotebookExporter):
             course = Course(converter.coursedir, converter.config)
             for name in _asked_assignments(course):
                 self.take_over(course, course.assignment(name), converter)
-        except CourseError as error:
+        except (CourseError, OSError) as error:
             self.log.error("%s", error)
             raise NbGraderException(str(error)) from None
 
