@@ -42,9 +42,10 @@ def pick_attachments(
     kit = {path.as_posix() for path in assignment.public_files}
     kit |= {path.name for path in KIT_FILES.iterdir()}
     for entry, label in sorted(files, key=_most_needed_first):
+        is_from_zip = any(part.lower().endswith(".zip") for part in entry.parts[:-1])
         try:
             path = _from_notebook(label.place, notebooks)
-            if renumbered and entry.parts[-1] != label.file:  # Canvas leaves a zip's inside alone.
+            if renumbered and not is_from_zip:  # Canvas leaves a zip's inside alone.
                 path = _as_uploaded(path, notebooks.values())
             if str(path) in kit or path.parts[0] in KIT_FOLDERS:
                 raise Unusable(OF_THE_KIT)
@@ -57,7 +58,7 @@ def pick_attachments(
                 raise Unusable(f"it is not a notebook, and is over {MAX_OTHER_FILE_MB} MB")
             if len(picked.files) == MAX_OTHER_FILES:
                 raise Unusable(f"the student handed in over {MAX_OTHER_FILES} other files")
-            allowance.spend(entry.size)
+            allowance.spend(entry.size if is_from_zip else 0)  # The others were counted already.
             picked.files[str(path)] = entry.read()
         except Unusable as cause:
             picked.left.append((entry.path, str(cause)))
@@ -70,9 +71,9 @@ def is_attachment(path: Path, folder: Path) -> bool:
     return parts[0].lower() not in RESERVED and not any(part.startswith(".") for part in parts)
 
 
-def _most_needed_first(file: tuple[Entry, Label]) -> tuple[int, bool, int]:
+def _most_needed_first(file: tuple[Entry, Label]) -> tuple[int, int, bool]:
     _, label = file
-    return -label.order, not label.file.endswith(".py"), len(label.place)
+    return -label.order, len(label.place), not label.file.endswith(".py")
 
 
 def _from_notebook(place: Place, notebooks: Iterable[Place]) -> PurePosixPath:
