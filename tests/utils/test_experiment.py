@@ -73,12 +73,10 @@ def test_a_workers_exception_is_the_students_own():
 
 
 def test_an_unwritten_exercise_gets_a_sentence_and_prints_are_dropped(capsys):
-    def agent_end(seed):
-        print("chatter")
-        raise NotImplementedError
-
+    notebook = {"__name__": "__main__"}
+    exec("def agent_end(seed): print('chatter'); raise NotImplementedError", notebook)
     with pytest.raises(Problem, match="`agent_end` is not written yet"):
-        run_experiment(agent_end, [{}], 2, jobs=1)
+        run_experiment(notebook["agent_end"], [{}], 2, jobs=1)
     assert "chatter" not in capsys.readouterr().out
 
 
@@ -99,7 +97,7 @@ run_experiment(one_run, [{}], 10, jobs=2)
             os.kill(kernel.manager.provisioner.pid, 2)  # the kernel alone, not its workers
 
     with Kernel(tmp_path) as kernel:
-        assert kernel.run(code, interrupt_once_both_work).error == "KeyboardInterrupt"
+        assert kernel.run(code, interrupt_once_both_work).error.startswith("Problem: Interrupted")
         assert not psutil.wait_procs(workers, timeout=20)[1]
 
 
