@@ -40,7 +40,7 @@ AGENT_COLOURS = {
 def agent_colour(agent: str, *, pale: bool = False) -> str:
     """An agent's colour. The pale one is for a second setting of it in the same figure."""
     colour = np.array(to_rgb(AGENT_COLOURS[agent]))
-    return to_hex(tuple(colour + 0.35 * pale * (1 - colour)))
+    return to_hex(tuple(colour + 0.5 * pale * (1 - colour)))
 
 
 def panels(columns: int = 1, rows: int = 1, *, height: float = 3.6, **options: Any) -> list[Axes]:

@@ -65,6 +65,8 @@ def check_notebook(path: Path) -> bool:
     total = sum(test.points for test in outline.tests)
     _say(f"\nThe visible cases pass in tests worth {earned:g} of {total:g} points.")
     _say("To earn its points, a test has to pass the grader's hidden cases too.")
+    if any(test.question for test in outline.tests):
+        _say("A short question passes here with any of its options, right or wrong.")
     questions = outline.with_role(Role.WRITTEN)
     if not all(written_parts(outline, question, matched) for question in questions):
         _say("You have not answered the written question yet.")
