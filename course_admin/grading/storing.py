@@ -31,7 +31,6 @@ def store(
     """The record goes in last, so a run that is killed half way does this student again."""
     record, work = job.record, job.work
     folder = course.folder("submitted", assignment.name, job.student)
-    record.files = record.files or submission.files_digest(course, folder)
     unanswered = assignment.stubs.keys() - work.answers.keys() if marks else set()
     scores: dict[str, float] = {}
     for cell in assignment.released.cells:
