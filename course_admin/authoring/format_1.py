@@ -33,11 +33,7 @@ from course_admin.grading.old_records import upgrade_records
 from course_utils.checking.explanations import Problem
 
 # The `versions.digest` of each assignment as version 0.1 made it.
-PACK = {
-    "eligibility_traces": "d21b40e035536da730c0542c523a546d595beb29c86cd738d11dd39398ce38a6",
-    "td_aggregation": "5d386d84b12eaa6fa2d063199d171b21e1833e0810992e5cc0d358e9de3816fa",
-    "td_lambda": "4177ddbd571e0690af1ca84d292607eda99aac257f495a019230f3ab01178474",
-}
+PACK: dict[str, str] = json.loads(Path(__file__).with_suffix(".json").read_bytes())
 GET_CONFIG = re.compile(rb"^c *= *get_config\(\).*\n", re.MULTILINE)
 ODD_FOLDER = re.compile(rb"\r?\n# nbgrader pastes .*?gradebook\.db\"\r?\n", re.DOTALL)
 
