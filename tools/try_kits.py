@@ -19,7 +19,7 @@ from course_admin.course.folder import Course
 RUN_ALL = """
 import sys, nbclient, nbformat
 notebook = nbformat.read(sys.argv[1], as_version=4)
-nbclient.execute(notebook, timeout=1800)
+nbclient.execute(notebook, timeout=1800, startup_timeout=600)
 nbformat.write(notebook, sys.argv[1])
 """
 
