@@ -22,6 +22,7 @@ NOTED = "noted:"  # how the label of a value from `note` starts
 # A mistake that does not give all of a check's values is named only on evidence that chance would
 # hardly give: this many digits of wrong numbers, or a wrong count or state in this many cases.
 CONVINCING_DIGITS, CONVINCING_CASES = 4, 3
+PART_OF_IT = "This value, though not all of your others, is what a known mistake gives:"
 MAX_LISTED = 6  # entries that one sentence names
 
 _noted: dict[str, list[np.ndarray]] = {}
@@ -54,13 +55,15 @@ def explain(observed: Observed, expected: Values, folder: Path) -> Verdict:
         return _failure(observed, step, [observed.problem or f"{label} never arrived"])
     actual = observed.values[key]
     lines = [difference(label, actual, expected[key])]
-    if match:
+    if match and match.whole:
         return _failure(observed, step, [*lines, catalogue.hints[match.mistake]], match.mistake)
     if actual.shape == expected[key].shape and np.isfinite(actual).all():
         before = _value_before(key, expected)
         lines += _observations(label, actual, expected[key], before)
         lines += _working(catalogue.working.get(observed.name, {}).get(step, {}))
-    return _failure(observed, step, lines)
+    if match:
+        lines += [PART_OF_IT, catalogue.hints[match.mistake]]
+    return _failure(observed, step, lines, match.mistake if match else "")
 
 
 def first_mistake(

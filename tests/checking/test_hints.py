@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from course_admin.authoring.mistakes import convert_mistakes_folder
 from course_utils.checking.comparison import Observed, judge, save_values
 from course_utils.checking.fingerprints import FILE, PAIR, Catalogue, Fingerprint, symptoms_of
+from course_utils.checking.hints import PART_OF_IT
 
 START = [1, 2, 3]
 RIGHT = [[START, [1.5, 2, 3], [1.7, 2.4, 3]], [START, [1, 2, 3.9], [1, 2.2, 4.1]]]
@@ -56,7 +57,8 @@ UNKNOWN = [9, 9, 9]
 
 def test_a_mistake_is_named_though_a_later_step_has_another_fault(verdict):
     result = verdict(ONE | {"1.3": UNKNOWN, "2.2": UNKNOWN}, one=ONE, other=OTHER)
-    assert result.mistake == "one" and result.message.endswith("Hint on one.")
+    assert result.mistake == "one" and result.message.endswith(f"{PART_OF_IT}\n  Hint on one.")
+    assert PART_OF_IT not in verdict(ONE, one=ONE).message
 
 
 def test_of_two_mistakes_that_show_the_first_is_named(verdict):
