@@ -91,6 +91,7 @@ def watkins_updates() -> list[Case]:
         try_episodes(WATKINS, WORKED_STEPS, trace_decay=0.5),
         try_episodes(WATKINS, GREEDY_LOOP, [(1, 1, 7)], trace_decay=0.9),
         try_episodes(WATKINS, [(0, GREEDY, 1), (1, GREEDY, None)], [(2, 1, 4)], trace_decay=1),
+        try_episodes(WATKINS, [(1, GREEDY, -2), (2, GREEDY, 7)], trace_decay=0.7),
         try_episodes(WATKINS, BUMP, trace_decay=0, step_size=0.5, discount_factor=1),
         *one_thing_off(WATKINS, trace_decay=0.6),
     ]
