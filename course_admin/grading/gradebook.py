@@ -14,7 +14,7 @@ from sqlalchemy import Table, delete, select
 
 from course_admin.course.assignment import Assignment
 from course_admin.course.cells import grade_id, points
-from course_admin.grading import rows, standing
+from course_admin.grading import rows, setting_aside
 from course_admin.grading.records import Record
 from course_admin.grading.rows import RECORDS, records
 
@@ -56,7 +56,7 @@ def save_cells(book: Gradebook, assignment: Assignment) -> None:
     known = {s: rows.locked_record(book, name, s) or Record() for s in rows.slots(book, name)}
     before = rows.slots(book, name)
     lifted = {
-        (student, cell): standing.lift(slot, record)
+        (student, cell): setting_aside.lift(slot, record)
         for student, record in known.items()
         for cell, slot in before[student].items()
     }
@@ -66,8 +66,8 @@ def save_cells(book: Gradebook, assignment: Assignment) -> None:
     for student, record in known.items():
         for cell, slot in after[student].items():
             old = before[student].get(cell, slot)
-            slot.automatic = standing.scaled(slot.automatic, old.out_of, slot.out_of)
-            standing.settle(slot, record, lifted.get((student, cell)))
+            slot.automatic = setting_aside.scaled(slot.automatic, old.out_of, slot.out_of)
+            setting_aside.settle(slot, record, lifted.get((student, cell)))
         rows.write_slots(book, after[student].values())
         rows.write_record(book, name, student, replace(record, fingerprint=""))
 
@@ -105,7 +105,7 @@ def hand_down(book: Gradebook, assignment: str, withdrawn: str, heir: str) -> No
     """Set the marks of work that is about to be removed aside, under the person's other id."""
     old = rows.locked_record(book, assignment, withdrawn) or Record()
     for slot in rows.slots(book, assignment, withdrawn)[withdrawn].values():
-        standing.lift(slot, old)
+        setting_aside.lift(slot, old)
     record = rows.locked_record(book, assignment, heir) or Record()
     record.set_aside[:0] = old.set_aside
     rows.write_record(book, assignment, heir, record)
@@ -139,14 +139,14 @@ class Ledger:
         before = rows.locked_record(self.book, self.assignment, student) or Record()
         self._enrol(student, timestamp)
         slots = rows.slots(self.book, self.assignment, student)[student]
-        lifted = {cell: standing.lift(slot, before) for cell, slot in slots.items()}
+        lifted = {cell: setting_aside.lift(slot, before) for cell, slot in slots.items()}
         record.set_aside, record.review = before.set_aside, before.review
         record.old_comments = before.old_comments
         record.arrivals = sorted({*before.arrivals, *record.arrivals})
         for cell, slot in slots.items():
             slot.automatic = scores.get(cell)
             slot.automatic_comment = "No response." if cell in unanswered else None
-            standing.settle(slot, record, lifted[cell])
+            setting_aside.settle(slot, record, lifted[cell])
         rows.write_slots(self.book, slots.values())
         rows.write_record(self.book, self.assignment, student, record)
 

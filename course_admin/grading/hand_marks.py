@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, replace
 from nbgrader.api import Gradebook
 
 from course_admin.course.errors import CourseError
-from course_admin.grading import rows, standing
+from course_admin.grading import rows, setting_aside
 from course_admin.grading.records import Entry, Record, SetAside, Slot
 
 NUMBER = r"(\d+[.,]?\d*|[.,]\d+)"
@@ -88,7 +88,7 @@ def write_mark(
         record.review.pop(cell, None)
     if cell in record.passed and entry != stored:
         record.passed[cell] = None if cell in record.held else cell not in record.failed
-    slot.needs_marking = standing.needs_marking(slot, record)
+    slot.needs_marking = setting_aside.needs_marking(slot, record)
     rows.write_slots(book, [slot])
     rows.write_record(book, assignment, student, record)
     return _mark(slot, record)

@@ -6,7 +6,7 @@ from typing import Any
 from nbgrader.api import Gradebook
 from sqlalchemy import inspect, select
 
-from course_admin.grading import rows, standing
+from course_admin.grading import rows, setting_aside
 from course_admin.grading.records import Entry, Record, SetAside, Slot
 
 
@@ -38,5 +38,5 @@ def _upgraded(stored: dict[str, Any], slots: dict[str, Slot]) -> Record:
                 record.old_comments[cell] = comment
             entry = Entry(score, extra_credit, comment)
             record.set_aside.append(SetAside(cell, entry, answer, "", slot.out_of))
-            record.review[cell] = standing.ANSWER_CHANGED
+            record.review[cell] = setting_aside.ANSWER_CHANGED
     return record

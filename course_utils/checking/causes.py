@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass, replace
 from typing import Any
 
+from course_utils.checking.explanations import missing_quotes
 from course_utils.checking.limits import CRASH
 
 # How Python's errors, and our sentences about them, name something that is not there.
@@ -56,7 +57,9 @@ class Failure:
         )
         if self.is_skipped:
             return f"{what} was skipped, as {self.error.partition(': ')[2]}."
-        return f"{what} failed. {self.error}"
+        undefined = re.fullmatch(r"NameError: name '(\w+)' is not defined", self.error)
+        advice = undefined and missing_quotes(self.line, undefined[1])
+        return f"{what} failed. {advice or self.error}"
 
 
 class Failures:

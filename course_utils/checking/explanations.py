@@ -45,7 +45,8 @@ def notebook_slip(error: BaseException) -> str | None:
                 f"`{error.name}` is not defined{_place(error)}\n"
                 "Check its spelling (is `self.` missing?), and that you have run the cells above."
             )
-        return _not_run(error.name)
+        line = traceback.extract_tb(error.__traceback__)[-1].line or ""
+        return missing_quotes(line, error.name) or _not_run(error.name)
     return None
 
 
@@ -54,6 +55,13 @@ def describe(error: BaseException) -> str:
     summary = traceback.format_exception_only(error)[-1].strip()[:500]
     tips = "".join(f"\n{tip}" for words, tip in TIPS.items() if words in summary)
     return notebook_slip(error) or f"Your code raised {summary}{_place(error)}{tips}"
+
+
+def missing_quotes(line: str, name: str) -> str:
+    """Advice for `winner = c`, where `c` is not defined and is most likely an option."""
+    if len(name) == 1 and re.fullmatch(rf"\w+ *= *{re.escape(name)}", line.strip()):
+        return f'`{name}` is not defined. If it is your option, put it in quotes: "{name}".'
+    return ""
 
 
 def _not_run(name: str) -> str:

@@ -48,6 +48,7 @@ def install(shell: InteractiveShell) -> None:
         vars(module)["run_experiment"] = _run_experiment
     for name in IDLE_MAGICS:
         shell.magics_manager.register_function(lambda line, cell=None: None, "line_cell", name)
+    assert shell.extension_manager
     shell.extension_manager.loaded.add("autoreload")  # It would read every loaded module.
     vars(shell)["system"] = lambda command: INSTALLS.search(command) or shell.system_raw(command)
     for namespace in (vars(builtins), shell.user_ns):

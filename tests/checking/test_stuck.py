@@ -108,6 +108,11 @@ def test_a_questions_stub(kernel, open_kit):
     assert kernel.sentence(outcome).startswith("Not answered yet. Replace")
 
 
+def test_an_option_without_quotes(kernel, open_kit):
+    kernel.play(open_kit(), "agg-setup")
+    assert 'put it in quotes: "q".' in kernel.run("larger_step_size = q").error
+
+
 def test_other_errors_keep_their_traceback(kernel, open_kit):
     kernel.play(open_kit(), "agg-setup")
     kernel.run("class Mine: pass\nmine = Mine()\nmine.weights = 0")

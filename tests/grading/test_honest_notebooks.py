@@ -424,6 +424,11 @@ def crash_before_the_definition(nb):
     cell(nb, "get_state_feature").source = "import os\nget_state_feature = os._exit(1)"
 
 
+@student(AGG, points=89, says="put it in quotes")
+def option_without_quotes(nb):
+    replace_in(nb, "larger_step_size", '"c"', "c")
+
+
 @student(AGG, points=89, says="a wrong option")
 def wrong_option(nb):
     replace_in(nb, "best_in_the_end", "= 500", "= 10")

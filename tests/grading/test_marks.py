@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from nbgrader.utils import parse_utc
 
 from course_admin.course.errors import CourseError
-from course_admin.grading import gradebook, rows, standing
+from course_admin.grading import gradebook, rows, setting_aside
 from course_admin.grading.hand_marks import Refused, parse_score
 from course_admin.grading.old_records import upgrade_records
 from course_admin.grading.records import Entry
@@ -104,8 +104,8 @@ def test_an_edit_that_is_undone_after_its_release_leaves_no_total_from_scaled_ma
 @given(st.integers(0, 400), st.integers(1, 400), st.integers(1, 400))
 def test_scaling_there_and_back_changes_no_mark(quarters, out_of, other):
     score = min(quarters / 4, out_of)
-    there = standing.scaled(score, out_of, other / 10)
-    assert there <= other / 10 and standing.scaled(there, other / 10, out_of) == score
+    there = setting_aside.scaled(score, out_of, other / 10)
+    assert there <= other / 10 and setting_aside.scaled(there, other / 10, out_of) == score
 
 
 def test_an_override_is_put_before_the_instructor_when_its_test_is_fixed(marked):
