@@ -8,7 +8,7 @@ import zipfile
 import nbformat
 import pytest
 import yaml
-from environments import BARE, new_environment
+from environments import BARE, install, new_environment
 
 from course_admin.authoring.synthetic import filled_in, hand_in
 from course_admin.sandbox import confinement
@@ -89,7 +89,9 @@ def test_each_kit_runs_in_an_environment_made_from_its_own_requirements(tmp_path
     run(tmp_path, scripts / "python", "-c", "import nbgrader", ok=False, env=BARE)
     env = BARE | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     env["PATH"] = os.pathsep.join([str(scripts), os.defpath])
-    for name in ASSIGNMENTS:
+    # Those that ask for the least go first, so that none gains by another's packages.
+    for name in sorted(ASSIGNMENTS, key=lambda n: (laptop / n / "requirements.txt").stat().st_size):
+        install(scripts, "-r", laptop / name / "requirements.txt")
         run_all = ["nbconvert", "--execute", "--inplace", f"{name}.ipynb"]
         run(laptop / name, scripts / "jupyter", *run_all, env=env)
         run(laptop / name, scripts / "python", "-m", "course_utils", f"{name}.ipynb", env=env)
