@@ -175,20 +175,27 @@ def random_walks(seed: int, num_states: int, ending: bool) -> Case:
     rng = np.random.RandomState(seed)
     episodes = _random_episodes(rng, num_states, [LEFT, RIGHT], ending)
     step_size, gamma = rng.uniform(0.2, 0.9, size=2)
-    return try_walks(*episodes, values=rng.randn(num_states), step_size=step_size, gamma=gamma)
+    values = rng.randn(num_states)
+    return _at_once(try_walks(*episodes, values=values, step_size=step_size, gamma=gamma))
 
 
 def random_episodes(agent_name: str, seed: int, shape: tuple[int, int], ending: bool) -> Case:
     rng = np.random.RandomState(seed)
     episodes = _random_episodes(rng, shape[0], [GREEDY, GREEDY, *range(shape[1])], ending)
     rates = dict(zip(["step_size", "gamma", "epsilon"], rng.uniform(0.2, 0.9, 3), strict=True))
-    return try_episodes(agent_name, *episodes, tables=rng.randn(2, *shape), **rates)
+    return _at_once(try_episodes(agent_name, *episodes, tables=rng.randn(2, *shape), **rates))
 
 
 def random_probabilities(seed: int) -> Case:
     rng = np.random.RandomState(seed)
     for ranks in ([0], [0, 1], [2, 0, 2], [0, 1, 1, 0, 1, 1, 0], rng.permutation(6)):
         yield from try_probabilities((np.array(ranks) + rng.randn() - 3).tolist(), rng.rand())
+
+
+def _at_once(case: Case) -> Case:
+    """The same numbers in one vector, which is quicker to compare."""
+    numbers = [np.array(value).ravel() for _, step in case for value in step.values()]
+    yield "random moves", {"the list of all that the agent did": np.concatenate(numbers)}
 
 
 def _random_episodes(rng: Any, num_states: int, actions: list[Any], ending: bool) -> list[Episode]:
