@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from course_utils import mean_and_error
+from course_utils import Problem, mean_and_error
 from course_utils.experiment import Result, Setting
 from course_utils.plot_script import COLOURS, agent_colour, curve, finish, panels
 
@@ -165,6 +165,8 @@ def show_race(entries: Sequence[tuple[str, float]], results: Sequence[Result]) -
 
 def show_sweep(kinds: Sequence[str], step_sizes: Sequence[float], scores: np.ndarray) -> None:
     """`scores[kind, step size]` has a row of each run's mean steps, and one of which blew up."""
+    if scores.shape[:2] != (len(kinds), len(step_sizes)):
+        raise Problem("We have no stored results for those settings. Set `USE_MY_AGENTS = True`.")
     (ax,) = panels(height=4.2)
     num_runs = scores.shape[-1]
     print(f"{'Step size':9}" + "".join(f"{kind:>22}" for kind in kinds))
@@ -175,12 +177,16 @@ def show_sweep(kinds: Sequence[str], step_sizes: Sequence[float], scores: np.nda
         colour, sound = agent_colour(AGENTS[kind]), ~rows[:, 1].any(axis=1)
         means, errors = (np.where(sound, y, np.nan) for y in mean_and_error(rows[:, 0].T))
         curve(ax, step_sizes, means, errors, label=kind, style=style, colour=colour)
-        if not sound.all():
-            top = {"transform": ax.get_xaxis_transform(), "label": f"{kind}: runs blew up"}
-            ax.plot(np.array(step_sizes)[~sound], [0.97] * sum(~sound), "x", color=colour, **top)
+        ring = {"markersize": 10, "fillstyle": "none"} if kind == "accumulating" else {}
+        ax.lines[-1].set(**{"marker": "o", "markersize": 4} | ring)  # Two of the curves overlap.
+        for step_size, blown_up in zip(step_sizes, rows[:, 1].sum(axis=1), strict=True):
+            if blown_up:
+                words = f"{kind}:\n{blown_up:.0f} of {num_runs} blew up"
+                place = {"transform": ax.get_xaxis_transform(), "ha": "center", "va": "top"}
+                ax.text(step_size, 0.99, words, color=colour, size="x-small", rotation=90, **place)
     ylabel = "Mean steps in the first 20 episodes"
     finish(ax, BAND.format(num_runs).capitalize(), "Step size, before it is shared", ylabel)
-    ax.legend(fontsize="small", handlelength=3, loc="upper right", bbox_to_anchor=(1, 0.92))
+    ax.legend(fontsize="small", handlelength=3, loc="center right")
 
 
 def show_pole(settings: Sequence[Setting], results: Sequence[Result]) -> None:

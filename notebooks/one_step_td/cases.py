@@ -5,6 +5,7 @@ A case is a generator. At each step it yields what it did, in words, and the val
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -26,28 +27,43 @@ WORKED_VALUES = [0, 0.1, 0.3, 0.5, 0.6, 0.8, 0]
 WORKED_Q = [[1, 2, 0, -1], [5, 0, -3, 2], [-4, -2, -6, -3]]
 WORKED_Q2 = [[0, 4, 1, -2], [1, -2, 0, 3], [-1, -7, -5, -2]]
 
+# After the worked example come uneven numbers, so that two slips seldom give the same result.
+# A case with gamma 1, step size 1, no rewards or no values hides one slip, and so shows another.
+UNEVEN_VALUES = [0, 1.3, -2.9, 0.7, 4.1, -1.7, 0]
+UNEVEN_TABLES = (
+    [[1.3, 2.9, 0.7], [5.3, -1.9, 2.3], [-4.1, -1.7, -6.7]],
+    [[0.3, 1.1, 3.7], [1.7, 3.1, -0.9], [-1.3, -7.1, -2.3]],
+)
+UNEVEN_RATES = {"step_size": 0.37, "gamma": 0.83}
+
 
 # Exercise 1
 
 
 def td_zero_steps() -> list[Case]:
-    there_and_back = [(2, LEFT, 3), (1, RIGHT, -1), (2, RIGHT, 2), (3, LEFT, None)]
-    staying_put = [(4, LEFT, 2), (4, RIGHT, -1), (5, LEFT, None)]
+    there_and_back = [(2, LEFT, 3.1), (1, RIGHT, -1.9), (2, RIGHT, 2.3), (3, LEFT, None)]
+    staying_put = [(4, LEFT, 2.3), (4, RIGHT, -1.1), (5, LEFT, None)]
+    unpaid = [(3, RIGHT, 0), (4, RIGHT, 0), (5, LEFT, None)]
+    uneven = partial(try_walks, values=UNEVEN_VALUES, **UNEVEN_RATES)
     return [
         try_walks([(3, RIGHT, 0), (4, RIGHT, 0), (5, RIGHT, None)]),
-        try_walks(there_and_back, step_size=0.2, gamma=0.7),
-        try_walks(staying_put, step_size=0.3, gamma=1),
-        try_walks(there_and_back, values=[0] * 7, step_size=0.3),
-        try_walks(there_and_back, step_size=1, gamma=0.6),
+        uneven(there_and_back),
+        uneven(staying_put, gamma=1),
+        uneven(there_and_back, step_size=1),
+        uneven(there_and_back, values=[0] * 7),
+        uneven(unpaid),
     ]
 
 
 def td_zero_ends() -> list[Case]:
     """Episodes of a single move, so a slip in agent_step does not count here."""
+    uneven = partial(try_walks, values=UNEVEN_VALUES, **UNEVEN_RATES)
     return [
         try_walks([(5, RIGHT, 1)]),
-        try_walks([(1, LEFT, -2)], [(4, RIGHT, 3)], [(1, LEFT, 5)], step_size=0.2, gamma=0.7),
-        try_walks([(2, RIGHT, 3)], step_size=0.3, gamma=1),
+        uneven([(1, LEFT, -2.3)], [(4, RIGHT, 3.7)]),
+        uneven([(2, RIGHT, 3.17)], gamma=1),
+        uneven([(2, RIGHT, 3.17)], step_size=1),
+        uneven([(2, RIGHT, 3.17)], values=[0] * 7),
     ]
 
 
@@ -56,7 +72,8 @@ def try_walks(
 ) -> Case:
     agent = notebook.TDZeroAgent()
     agent.agent_init({"initial_values": values, "step_size": step_size, "discount_factor": gamma})
-    yield from _lead(agent, episodes, ["values"], f"step size {step_size}, gamma {gamma}")
+    settings = f"step size {step_size}, gamma {gamma}, from values = {values}"
+    yield from _lead(agent, episodes, ["values"], settings)
 
 
 # Exercises 2 to 5
@@ -65,16 +82,22 @@ def try_walks(
 def moves(agent_name: str) -> list[Case]:
     """Episodes that stop before their end, so they need no agent_end."""
     worked = [(0, GREEDY, 1), (1, 2, None)]
-    wandering = [(2, 3, -1), (0, 0, 3), (2, GREEDY, 2), (1, 3, -4), (0, GREEDY, None)]
-    bump = [(1, GREEDY, -40), (1, GREEDY, 2), (0, 2, None)]
-    all_greedy = [(2, GREEDY, 3), (1, GREEDY, -1), (0, GREEDY, None)]
+    wandering = [(2, 2, -1.3), (0, 0, 3.1), (2, GREEDY, 2.3), (1, 1, None)]
+    bump = [(1, GREEDY, -41), (1, GREEDY, 2.3), (0, 2, None)]
+    one_move = [(2, 0, 3.17), (1, 2, None)]
+    uneven = partial(try_episodes, agent_name, tables=UNEVEN_TABLES, epsilon=0.3, **UNEVEN_RATES)
     cases = [
         try_episodes(agent_name, worked),
-        try_episodes(agent_name, wandering, step_size=0.3, gamma=0.9, epsilon=0.3),
-        try_episodes(agent_name, bump, step_size=0.4, gamma=1, coins=[TAILS, HEADS]),
-        try_episodes(agent_name, all_greedy, step_size=0.2, gamma=0.7, epsilon=0),
-        try_episodes(agent_name, wandering, step_size=1, gamma=1, coins=[TAILS, HEADS]),
+        uneven(wandering),
+        uneven(bump, coins=[TAILS, HEADS]),
+        uneven(one_move, gamma=1),
+        uneven(one_move, step_size=1, coins=[TAILS]),
+        uneven([(0, 2, 0), (1, 1, None)]),
+        uneven(one_move, tables=np.zeros((2, 3, 3), dtype=int).tolist()),
+        uneven([(0, GREEDY, 1.9), (2, GREEDY, None)], epsilon=0),
     ]
+    if agent_name == "SarsaAgent":
+        cases.append(try_remembering())
     if agent_name == "DoubleQAgent":
         cases.insert(1, try_episodes(agent_name, worked, coins=[TAILS]))
     return cases
@@ -82,11 +105,12 @@ def moves(agent_name: str) -> list[Case]:
 
 def ends(agent_name: str) -> list[Case]:
     """Episodes of a single move, so a slip in agent_step does not count here."""
-    three_episodes = [(2, 3, -7)], [(0, GREEDY, 3)], [(2, 3, 5)]
+    uneven = partial(try_episodes, agent_name, tables=UNEVEN_TABLES, **UNEVEN_RATES)
     return [
         try_episodes(agent_name, [(1, 2, 4)]),
-        try_episodes(agent_name, *three_episodes, step_size=0.3, gamma=0.9),
-        try_episodes(agent_name, [(1, 3, 9)], step_size=0.2, gamma=1, coins=[TAILS]),
+        uneven([(2, 0, -7.3)], [(0, GREEDY, 3.1)]),
+        uneven([(1, 2, 9.17)], gamma=1, coins=[TAILS]),
+        uneven([(1, 2, 9.17)], step_size=1),
     ]
 
 
@@ -102,17 +126,31 @@ def try_episodes(
     """Only Double Q-learning has a use for the second of the `tables`, and for the `coins`."""
     rates = {"step_size": step_size, "discount_factor": gamma, "epsilon": epsilon}
     agent, names = _new_agent(agent_name, tables, rates)
-    settings = f"step size {step_size}, gamma {gamma}, epsilon {epsilon}"
+    settings = f"step size {step_size}, gamma {gamma}, epsilon {epsilon}, from "
+    settings += " and ".join(f"{name} = {q}" for name, q in zip(names, tables, strict=False))
     yield from _lead(agent, episodes, names, settings, coins if len(names) == 2 else None)
+
+
+def try_remembering() -> Case:
+    rates = {"step_size": 0.5, "discount_factor": 0.8, "epsilon": 0}
+    agent, _ = _new_agent("SarsaAgent", [WORKED_Q], rates)
+    agent.agent_start(2)
+    if not (hasattr(agent, "last_state") and hasattr(agent, "last_action")):
+        raise Problem(
+            "agent_start must set self.last_state and self.last_action, by those names. "
+            "Exercises 3 to 5 inherit it, and look for the pair there."
+        )
+    remembered = {"self.last_state": agent.last_state, "self.last_action": agent.last_action}
+    yield "agent_start(2), where the policy takes the greedy action", remembered
 
 
 def probabilities() -> list[Case]:
     return [
         try_probabilities([5, 0, -3, 2], 0.2),
         try_probabilities([1, 3, 3, 0], 0.2),
-        try_probabilities([-4, -2, -6], 0.3),
-        try_probabilities([0, 0, 0, 0, 0], 0.1),
-        try_probabilities([1.999999, 2], 0.4),
+        try_probabilities([-4, -2, -6], 0.37),
+        try_probabilities([0, 0, 0, 0, 0], 0.13),
+        try_probabilities([1.999999, 2], 0.43),
         try_probabilities([7, 1, 7, 7], 0),
         try_probabilities([1, 2, 3], 1),
     ]
@@ -175,15 +213,16 @@ def random_walks(seed: int, num_states: int, ending: bool) -> Case:
     rng = np.random.RandomState(seed)
     episodes = _random_episodes(rng, num_states, [LEFT, RIGHT], ending)
     step_size, gamma = rng.uniform(0.2, 0.9, size=2)
-    values = rng.randn(num_states)
+    values = rng.randn(num_states).tolist()
     return _at_once(try_walks(*episodes, values=values, step_size=step_size, gamma=gamma))
 
 
 def random_episodes(agent_name: str, seed: int, shape: tuple[int, int], ending: bool) -> Case:
     rng = np.random.RandomState(seed)
     episodes = _random_episodes(rng, shape[0], [GREEDY, GREEDY, *range(shape[1])], ending)
+    tables = rng.randn(2, *shape).tolist()
     rates = dict(zip(["step_size", "gamma", "epsilon"], rng.uniform(0.2, 0.9, 3), strict=True))
-    return _at_once(try_episodes(agent_name, *episodes, tables=rng.randn(2, *shape), **rates))
+    return _at_once(try_episodes(agent_name, *episodes, tables=tables, **rates))
 
 
 def random_probabilities(seed: int) -> Case:

@@ -129,6 +129,7 @@ def show_step_sizes(settings: Sequence[Setting], results: Sequence[Result]) -> N
             line = {"label": name, "style": style, "colour": colours[name]}
             curve(ax, list(by_size), *mean_and_error(scores), **line)
             print(f"  {name:14}" + "".join(map(_mean, parts)))
+        ax.tick_params(labelleft=True)
         finish(ax, f"{period}: mean of {num_runs} runs", "Step size", "Mean return")
 
 
@@ -146,7 +147,7 @@ def show_casino() -> None:
         (5.7, "terminal"),
     ]:
         ax.text(x, -0.7, words, ha="center")
-    for x, words in [(2.3, "left: 0"), (5.7, "right: 0")]:
+    for x, words in [(2.3, "left, pays 0"), (5.7, "right, pays 0")]:
         _arrow(ax, (4, 0), (x, 0), "->")
         ax.text((4 + x) / 2, 0.1, words, ha="center")
     for bend in np.linspace(-0.4, 0.4, 10):

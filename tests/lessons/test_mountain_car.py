@@ -180,6 +180,14 @@ def test_the_world_is_as_described_and_full_throttle_fails(nb):
     assert last[1:4] == (-1, False, True) and max(state[0] for state, *_ in earlier) < 0
 
 
+def test_one_step_is_small_beside_a_tile(nb):
+    world, agent = gymnasium.make("MountainCar-v0", max_episode_steps=2000), new_agent(nb, PLAIN)
+    states = np.array(nb.play_episode(world, agent, 1))
+    changes = np.abs(np.diff(states, axis=0))[states[1:, 0] > -1.2]
+    assert np.all(changes.max(axis=0) < [0.07001, 0.003501])
+    assert agent.coder.span / agent.coder.num_tiles == pytest.approx([0.225, 0.0175])
+
+
 def test_the_worked_example_of_tiles(nb):
     coder = nb.TileCoder([0, 0], [1, 1], num_tilings=4, num_tiles=2)
     assert coder.shifts.tolist() == nb.cases.WORKED_SHIFTS
@@ -236,6 +244,10 @@ def test_some_runs_blow_up_after_they_have_learned(nb, runs):
     steps = result["steps"][result["blown_up"]]
     assert len(set((steps < nb.MAX_STEPS).sum(axis=1))) > 3
     assert ((steps < 150).sum(axis=1) >= 5).any()
+
+
+def test_a_run_that_overflows_has_blown_up(nb):
+    assert nb.car_run(1, **nb.contestant("true online", 5, 3))["blown_up"]
 
 
 def test_the_stored_sweep_is_the_solutions(nb, runs, sweep):

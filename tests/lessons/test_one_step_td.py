@@ -8,7 +8,7 @@ from experiments import after_experiments, lead
 from hypothesis import given
 from hypothesis import strategies as st
 
-from course_utils import Problem, RandomStream, RLGlue, mean_and_error, run_experiment
+from course_utils import Problem, RandomStream, RLGlue, mean_and_error, run_experiment, standing_in
 from course_utils.environments import CliffEnvironment
 from course_utils.grid_plots import count_paths
 from course_utils.gymnasium_adapter import GymnasiumEnvironment
@@ -238,6 +238,15 @@ def test_q_learning_is_lured_in_and_double_q_learning_loses_interest(nb):
     assert lead(entered(nb, Q_LEARNING, 251, 300), entered(nb, "DoubleQAgent", 251, 300)) > 3
     assert abs(lead(entered(nb, "DoubleQAgent", 1, 5), (0.5, 0))) < 4
     assert entered(nb, "DoubleQAgent", 51, 100)[0] < 0.15
+
+
+def test_sarsas_check_asks_for_the_names_that_later_exercises_need(nb):
+    class Forgetful(nb.SarsaAgent):
+        def agent_start(self, state):
+            self.last_state, self.prev_action = state, self.choose_action(state)
+
+    with standing_in(SarsaAgent=Forgetful), pytest.raises(Problem, match="by those names"):
+        next(nb.cases.moves(SARSA)[-1])
 
 
 def test_an_experiment_stops_on_an_agent_that_does_not_learn(nb):
