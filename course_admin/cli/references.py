@@ -73,18 +73,17 @@ def _report_pairs(course: "Course", assignment: "Assignment") -> None:
 
     with Sandbox(course, trusted=True) as pool:
         results = try_pairs(pool, assignment)
-    silent = [result.pair.name for result in results if not result.named]
-    misled = [
-        f"{result.pair.name}: {', '.join(sorted(result.false_hints))}"
-        for result in results
-        if result.false_hints
-    ]
-    for title, lines in (("No hint", silent), ("A third mistake's hint", misled)):
-        for line in lines:
-            click.echo(f"{title}: {line}")
+    for result in results:
+        if result.false_hints:
+            hints = ", ".join(sorted(result.false_hints))
+            click.echo(f"A third mistake's hint: {result.pair.name}: {hints}")
+        elif not result.named:
+            click.echo(f"No hint: {result.pair.name}")
+    helped = sum(result.is_helped for result in results)
+    misled = sum(bool(result.false_hints) for result in results)
     click.echo(
-        f"{assignment.name}: {len(results)} pairs, {sum(r.is_helped for r in results)} get the "
-        f"hint of one of the two, {len(silent)} get none, {len(misled)} get a third's"
+        f"{assignment.name}: {len(results)} pairs, {helped} get the hint of one of the two, "
+        f"{len(results) - helped - misled} get none, {misled} get a third's"
     )
 
 
