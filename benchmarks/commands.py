@@ -18,6 +18,7 @@ LINES = [
     f"nbgrader generate_assignment {FIRST} --force",
     f"rlcourse references {FIRST} --tests-only",
     "rlcourse references --check",
+    "rlcourse references --check --all",
     f"rlcourse mutate {FIRST}",
     "rlcourse demo",
     "rlcourse upgrade",
