@@ -37,15 +37,14 @@ class Watch:
         self.cpu: dict[int, float] = {}  # by process, at the last sample
         self.statement: object = None
         self.used = self.idle = 0.0  # by that statement
-        self.is_idle = False
 
     def sample(self, processes: Callable[[], list[psutil.Process]], statement: object) -> None:
         """Call it all the while. `statement` is None for as long as the shell is starting."""
         if (elapsed := time.monotonic() - self.sampled) < SAMPLE_SECONDS:
             return
-        used, memory = self._measure(processes())
+        used, memory, is_working = self._measure(processes())
         self.sampled = time.monotonic()
-        idle = min(elapsed, 2 * SAMPLE_SECONDS) if self.is_idle else 0
+        idle = 0 if is_working else min(elapsed, 2 * SAMPLE_SECONDS)
         if statement is None:
             return
         self.seconds_left -= used + idle
@@ -62,8 +61,8 @@ class Watch:
         if self.seconds_left < 0:
             raise OutOfTime
 
-    def _measure(self, processes: list[psutil.Process]) -> tuple[float, int]:
-        """The CPU time since the last sample, and the memory in use."""
+    def _measure(self, processes: list[psutil.Process]) -> tuple[float, int, bool]:
+        """The CPU time since the last sample, the memory in use, and whether any is working."""
         used, memory, is_working = 0.0, 0, False
         for process in processes:
             with suppress(psutil.Error), process.oneshot():
@@ -74,5 +73,4 @@ class Watch:
                 wants_a_core = process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
                 # macOS and Windows call every live process running.
                 is_working |= wants_a_core if sys.platform == "linux" else spent > 0
-        self.is_idle = not is_working
-        return used, memory
+        return used, memory, is_working

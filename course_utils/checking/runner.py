@@ -136,49 +136,44 @@ class Runner:
         request = json.dumps({"cells": cells, "experiments": experiments}).encode() + b"\n"
         arrived: SimpleQueue[Outcome | Stopped] = SimpleQueue()
         # In a thread, as the shell may never read or never write, and must be watched meanwhile.
-        arguments = request, len(steps), arrived
+        # It gets its own copies of the pipes: ours may be closed, and reused, while it reads.
+        pipes = [os.dup(pipe.fileno()) for pipe in (self.requests, self.replies)]
+        arguments = *pipes, request, len(steps), arrived
         threading.Thread(target=self._exchange, args=arguments, daemon=True).start()
         for _ in steps:
-            outcome = self._next(arrived)
+            outcome = None
+            while outcome is None:
+                with suppress(Empty):
+                    outcome = arrived.get(timeout=SAMPLE_SECONDS)
+                self.watch.sample(self.processes, self.at)
             if isinstance(outcome, Stopped):
                 raise outcome
             yield outcome
 
-    def _next(self, arrived: "SimpleQueue[Outcome | Stopped]") -> Outcome | Stopped:
-        has_ended = False
-        while True:
-            with suppress(Empty):
-                outcome = arrived.get(timeout=SAMPLE_SECONDS)
-                self.watch.sample(self.processes, self.at)
-                return outcome
-            self.watch.sample(self.processes, self.at)
-            # A process that it left behind may hold the pipe open. Give its last words time.
-            if has_ended and self.watch.is_idle:
-                return Stopped.crash()
-            has_ended = not self._is_alive()
-
-    def _is_alive(self) -> bool:
-        with suppress(psutil.Error):
-            return self.process.status() != psutil.STATUS_ZOMBIE
-        return False
-
     def _exchange(
-        self, request: bytes, count: int, arrived: "SimpleQueue[Outcome | Stopped]"
+        self,
+        writing: int,
+        reading: int,
+        request: bytes,
+        count: int,
+        arrived: "SimpleQueue[Outcome | Stopped]",
     ) -> None:
         try:
-            while request:
-                request = request[self.requests.write(request) :]
-            lines = self._lines()
+            with open(writing, "wb") as requests:
+                requests.write(request)
+            lines = self._lines(reading)
             for number in range(count):
                 arrived.put(self._collect(lines, number))
         except Stopped as stopped:
             arrived.put(stopped)
-        except (OSError, ValueError):
+        except OSError:
             arrived.put(Stopped.crash())
+        finally:
+            os.close(reading)
 
-    def _lines(self) -> Iterator[bytes]:
+    def _lines(self, reading: int) -> Iterator[bytes]:
         pending = bytearray()
-        while chunk := self.replies.read(2**16):
+        while chunk := os.read(reading, 2**16):
             self.received += len(chunk)
             pending += chunk
             if len(pending) > MAX_MESSAGE or self.received > MAX_RECEIVED:
