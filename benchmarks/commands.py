@@ -19,7 +19,6 @@ LINES = [
     f"rlcourse references {FIRST} --tests-only",
     "rlcourse references --check",
     "rlcourse references --check --all",
-    "rlcourse references --check --all",
     f"rlcourse mutate {FIRST}",
     "rlcourse demo",
     "rlcourse upgrade",

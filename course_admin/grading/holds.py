@@ -44,6 +44,8 @@ class Holds:
             return "its saved outputs show the check as passed, but it fails here"
         if any(obstacle_in(check.problem) for check in hidden.checks.values()):
             return "a hidden case reaches code that needs a module or a file that is missing here"
+        if hidden.failures and hidden.failures[0].met_a_limit:
+            return "its visible cases pass, but a hidden one met a limit"
         if not any(verdict.mistake for verdict in attempt.verdicts):
             # Wrong values, too, may come from a line that could not run here.
             answers = " ".join(each.cell.source for each in self.cells if each.role == Role.ANSWER)

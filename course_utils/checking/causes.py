@@ -45,10 +45,13 @@ class Failure:
         return self.error.startswith(("SyntaxError", "IndentationError", "TabError"))
 
     @property
+    def met_a_limit(self) -> bool:
+        return self.error.startswith(STOPPED) and CRASH not in self.error
+
+    @property
     def obstacle(self) -> str:
         """Its error, if that may be this computer's fault and not the code's."""
-        met_a_limit = self.error.startswith(STOPPED) and CRASH not in self.error
-        return self.error if met_a_limit else obstacle_in(self.error)
+        return self.error if self.met_a_limit else obstacle_in(self.error)
 
     def sentence(self) -> str:
         opening = self.cell.strip().partition("\n")[0][:60]

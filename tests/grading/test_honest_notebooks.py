@@ -394,6 +394,12 @@ def thirty_endless_loops(nb):
     insert_before(nb, "td_agent", *(f"while True: {number}" for number in range(30)))
 
 
+@student(AGG, held="a hidden one met a limit", points=77)
+def too_slow_only_for_a_hidden_size(nb):
+    slow = "while num_groups == 7 and num_states_in_group == 13: pass\n    return feature"
+    replace_in(nb, "get_state_feature", "return feature", slow)
+
+
 # Simply wrong
 
 
