@@ -70,4 +70,4 @@ class Holds:
 
 
 def _one_line(text: str) -> str:
-    return " ".join(text.split())[:300]
+    return " ".join(text.encode(errors="replace").decode().split())[:300]

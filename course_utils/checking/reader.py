@@ -40,10 +40,11 @@ class Attempt:
     def passed(self) -> bool:
         return all(verdict.passed for verdict in self.verdicts)
 
-    def progress(self) -> tuple[bool, bool, int]:
-        """Of a test's attempts, the one that got furthest has the message that helps most."""
+    def progress(self) -> tuple[bool, bool, bool, int, bool]:
+        """Of a test's attempts, the greatest counts: it says most about what went wrong."""
         values = sum(len(check.values) for check in self.outcome.checks.values())
-        return self.passed, any(verdict.mistake for verdict in self.verdicts), values
+        has_hint = any(verdict.mistake for verdict in self.verdicts)
+        return self.passed, has_hint, bool(self.obstacle), values, bool(self.cause)
 
 
 @dataclass
@@ -100,13 +101,8 @@ class Reader:
             written = readings.as_written(self.outline, matched)
             self._read(written, waiting, judge, found, every_copy=True)
             if waiting:
-                self._read(
-                    readings.repaired(self.outline, matched),
-                    waiting,
-                    judge,
-                    found,
-                    every_copy=False,
-                )
+                repaired = readings.repaired(self.outline, matched)
+                self._read(repaired, waiting, judge, found, every_copy=False)
         except OutOfTime:
             found.out_of_time = True
         never_ran = Verdict(f"It did not run, as {self.out_of_time_cause()}.")

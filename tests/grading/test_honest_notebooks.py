@@ -349,6 +349,17 @@ def needs_a_package(nb):
     replace_in(nb, "get_state_feature", "np.zeros", "package.zeros")
 
 
+@student(AGG, held="No module named 'missing'", points=62)
+def answer_further_down_needs_a_package(nb):
+    cell(nb, "get_state_feature").source = "def get_state_feature(*sizes):\n    return [0]"
+    append(nb, "def get_state_feature(*sizes):\n    import missing")
+
+
+@student(AGG, held="ImportError: odd", points=62)
+def cause_that_is_not_valid_text(nb):
+    replace_in(nb, "get_state_feature", "return feature", "raise ImportError('odd ' + chr(0xDC80))")
+
+
 @student(AGG, held="No module named 'helpers'", points=62)
 def needs_a_module_that_was_not_handed_in(nb):
     needs_helpers(nb)
