@@ -24,6 +24,8 @@ from course_utils.checking.outline import ReleasedTest, Role
 from course_utils.checking.reader import Attempt, NoShell, Reader, Visible
 from course_utils.checking.runner import Outcome
 
+OTHER_INTERFACE = "it builds on an earlier answer that fails, and cannot run on ours in its place"
+
 
 @dataclass
 class TestResult:
@@ -178,15 +180,20 @@ class _Marking:
         }
         solutions = {name: self.assignment.solutions[name] for name in to_replace}
         reading = readings.repaired(self.outline, self.cells, solutions)
-        waiting = {test.id for test in again}
+        waiting, ran = {test.id for test in again}, set()
         with self._holding_if_out_of_time(waiting):
             for name, visible, hidden in self.hidden.with_visible(reading, set(waiting)):
                 verdicts = self._judge(name, visible) + self._judge(name, hidden, hidden=True)
                 if all(verdict.passed for verdict in verdicts):
                     self.results[name].follow_through, self.results[name].held = True, ""
                     waiting.discard(name)
+                elif not _raised(visible):
+                    ran.add(name)
                 if not waiting:
                     break
+            for name in waiting - ran:
+                if not _raised(self.results[name].visible):  # It does run on the student's own.
+                    self.results[name].held = OTHER_INTERFACE
 
     @contextmanager
     def _holding_if_out_of_time(self, waiting: set[str]) -> Iterator[None]:
@@ -226,3 +233,7 @@ class _Marking:
             "matplotlib" in each.cell.source for each in self.cells if not each.is_untouched
         )
         return self.assignment.modules + ["matplotlib.pyplot"] * plots
+
+
+def _raised(outcome: Outcome) -> bool:
+    return bool(outcome.error) or any(check.problem for check in outcome.checks.values())

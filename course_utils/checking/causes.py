@@ -1,8 +1,6 @@
 """Traces a test's error back to the first statement that failed, and tells whose fault that is."""
 
-import difflib
 import re
-import sys
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,12 +9,18 @@ from course_utils.checking.limits import CRASH
 
 # How Python's errors, and our sentences about them, name something that is not there.
 MISSING_NAME = re.compile(r"`(\w+)`|has no attribute '(\w+)'|name '(\w+)' is not defined")
-MISSING_ATTRIBUTE = re.compile(r"module '([\w.]+)' has no attribute '(\w+)'")
 # Errors that the same code need not raise on its author's computer.
 OBSTACLE = re.compile(
     r"\b((ModuleNotFound|Import|FileNotFound|Permission|URL|Connection\w*)Error|Skipped"
     r"|OSError(?!.*File too large)|UsageError(?=.*magic)"
-    r"|Exception(?=: File .* not found)|AttributeError(?=.*was removed)): .*"
+    r"|Exception(?=: File .* not found)): .*"
+)
+# What NumPy 1.26, or a later Python, runs without these errors.
+OTHER_VERSION = re.compile(
+    r"\w+Error: .*(was removed|Unable to avoid copy|only 0-dimensional arrays can be converted"
+    r"|'numpy[\w.]*' (object )?has no attribute '(alltrue|cumproduct|in1d|itemset|product|ptp"
+    r"|row_stack|sometrue|tostring|trapz)'"
+    r"|has no attribute '(batched|binomialvariate|fma|sumprod)').*"
 )
 STOPPED = "Stopped: "
 
@@ -97,11 +101,6 @@ class Failures:
 
 
 def obstacle_in(error: str) -> str:
-    """The part of an error that says that a module, a file or a library's function is missing."""
-    if found := OBSTACLE.search(error):
-        return found[0]
-    if found := MISSING_ATTRIBUTE.search(error):
-        # Another version of the library may have it, unless it is a slip of the finger.
-        spellings = dir(sys.modules.get(found[1]))
-        return "" if difflib.get_close_matches(found[2], spellings, 1, 0.85) else found[0]
-    return ""
+    """The part of an error that says that a module, a file or a library's feature is missing."""
+    found = OBSTACLE.search(error) or OTHER_VERSION.search(error)
+    return found[0] if found else ""

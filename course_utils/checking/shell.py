@@ -135,6 +135,7 @@ class Shell:
         names = self.apart if kind in (Kind.APART, Kind.HIDDEN) else self.names
         if kind not in (Kind.OWN, Kind.EXTRA, Kind.BY_HAND):
             names["check"] = self.check
+        before = dict(names) if kind == Kind.GIVEN else {}
         kept = {name: names[name] for name in self.given_names & names.keys()}
         self._close_figures()
         if cell := self._parse(source, stopped.get(PARSING)):
@@ -147,6 +148,7 @@ class Shell:
                     self._fail(error, source, statement, lines[0])
                 if kind in (Kind.GIVEN, Kind.TEST):
                     self.given_names.update(statements.would_define(statement))
+        _keep_added_methods(before, names)
         if kind == Kind.EXTRA:
             names.update(kept)
         pictures = self._pictures() if kind == Kind.BY_HAND else []
@@ -227,6 +229,20 @@ class Shell:
             os._exit(0)
         self.replies.write(json.dumps(message).encode() + b"\n")
         self.replies.flush()
+
+
+def _keep_added_methods(before: dict[str, Any], now: dict[str, Any]) -> None:
+    """Where the instructor's class has replaced the student's, their other code may need these."""
+    for name, old in before.items():
+        new = now.get(name)
+        if new is not old and all(_is_notebooks_class(each) for each in (old, new)):
+            for attribute, value in vars(old).items():
+                if not hasattr(new, attribute):
+                    setattr(new, attribute, value)
+
+
+def _is_notebooks_class(value: object) -> bool:
+    return isinstance(value, type) and value.__module__ == "__main__"
 
 
 def _describe(error: BaseException) -> str:

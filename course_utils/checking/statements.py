@@ -60,4 +60,7 @@ def _one_import_each(node: ast.stmt) -> Iterator[ast.stmt]:
         each = (ast.ImportFrom(node.module, [name], node.level) for name in node.names)
         yield from (ast.copy_location(part, node) for part in each)
     else:
+        if isinstance(node, ast.Try):  # A missing module is noticed, even if its error is caught.
+            imports = [part for part in node.body if isinstance(part, ast.Import | ast.ImportFrom)]
+            yield from (each for part in imports for each in _one_import_each(part))
         yield node

@@ -13,7 +13,7 @@ OPENING = 40  # characters by which a question is known, once its cell has lost 
 def written_parts(outline: Outline, answer: ReleasedCell, matched: list[Matched]) -> list[Cell]:
     """All that the student added or changed from the question on, each cell cut down to that.
 
-    If none of it is prose, the text cells that they added further up count too.
+    If none of it is prose, what they wrote in text cells further up counts too.
     """
     start = _start(outline, answer, matched)
     later = outline.cells[outline.cells.index(answer) + 1 :]
@@ -25,7 +25,7 @@ def written_parts(outline: Outline, answer: ReleasedCell, matched: list[Matched]
             parts += _own_part(outline, answer, each)
     if all(part.is_code for part in parts) and answer.role == Role.WRITTEN:
         for each in matched[:start]:
-            if not each.released and not each.cell.is_code:
+            if each.role in ("", Role.TEXT) and not each.cell.is_code:
                 parts += _own_part(outline, answer, each)
     return list({part.source: part for part in parts}.values())
 
@@ -49,11 +49,16 @@ def as_markdown(parts: list[Cell]) -> tuple[str, Attachments]:
 
 
 def _start(outline: Outline, answer: ReleasedCell, matched: list[Matched]) -> int:
-    """Where the question or its answer cell stands. If both are gone, the notebook's top."""
+    """Where the question or its answer cell stands, with any cells added just above it.
+
+    If both are gone, the notebook's top.
+    """
     question = outline.cells[outline.cells.index(answer) - 1]
     opening = question.source.strip()[:OPENING]
     for index, each in enumerate(matched):
         if each.released in (question, answer) or opening in each.cell.source:
+            while index and not matched[index - 1].released:
+                index -= 1
             return index
     return 0
 

@@ -411,7 +411,40 @@ def too_slow_only_for_a_hidden_size(nb):
     replace_in(nb, "get_state_feature", "return feature", slow)
 
 
+@student(AGG, held="Unable to avoid copy", points=62)
+def behaviour_of_an_older_numpy(nb):
+    replace_in(nb, "get_state_feature", "return feature", "return np.array([*feature], copy=False)")
+
+
+@student(AGG, held="No module named 'missing'", points=62)
+def needs_a_package_whose_absence_it_catches(nb):
+    guarded = "try:\n    import missing.linalg as la\nexcept ImportError:\n    print('oh')"
+    insert_before(nb, "get_state_feature", guarded)
+    replace_in(nb, "get_state_feature", "np.zeros", "la.zeros")
+
+
+@student(AGG, held="cannot run on ours", points=22)
+def slip_in_an_exercise_that_gained_a_parameter(nb):
+    replace_in(nb, "get_state_feature", "num_groups, state):", "num_groups, state, one=1):")
+    replace_in(nb, "get_state_feature", "] = 1", "] = 2 * one")
+    replace_in(nb, "td_agent", "self.num_groups, s)", "self.num_groups, s, one=1)")
+
+
 # Simply wrong
+
+
+@student(AGG, points=62, says="no attribute")
+def invented_numpy_name(nb):
+    replace_in(nb, "get_state_feature", "np.zeros(num_groups)", "np.vector(num_groups)")
+
+
+@student(AGG, points=15 + 5 + 12)
+def slip_in_a_class_whose_helper_a_later_answer_uses(nb):
+    cell(
+        nb, "td_agent"
+    ).source += "\n\n    def table(self):\n        return self.all_state_features"
+    replace_in(nb, "agent_message", "self.all_state_features", "self.table()")
+    replace_in(nb, "td_agent", "np.zeros(self.num_groups)", "np.zeros()")
 
 
 @student(AGG, start="no_discount", points=57, says="does not discount")
@@ -515,6 +548,16 @@ def inside_the_question(nb):
 @written
 def at_the_top_of_the_next_cell(nb):
     cell(nb, "agg-closing").source = f"{WORDS}\n\n{cell(nb, 'agg-closing').source}"
+
+
+@written
+def just_above_the_question(nb):
+    insert_before(nb, "agg-question-4", f"# {WORDS}")
+
+
+@written
+def inside_an_earlier_question(nb):
+    cell(nb, "agg-question-3").source += f"\n\n{WORDS}"
 
 
 @written
