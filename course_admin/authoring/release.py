@@ -23,6 +23,7 @@ from course_admin.grading.answers import Work
 from course_admin.grading.marking import mark, require_full_marks
 from course_admin.sandbox.pool import Sandbox, copy_files
 from course_utils.checking import fingerprints
+from course_utils.checking.matching import KIT_FINDER
 
 KIT_FILES = Path(__file__).parent / "kit_files"
 
@@ -110,7 +111,7 @@ def make_lab(course: Course) -> list[Path]:
 def student_notebook(assignment: Assignment) -> nbformat.NotebookNode:
     notebook = copy.deepcopy(assignment.released)
     finder = nbformat.v4.new_code_cell(_kit_text("first_cell.txt", assignment.name).strip())
-    finder.update(id="find-the-kit", metadata={"jupyter": {"source_hidden": True}})
+    finder.update(id=KIT_FINDER, metadata={"jupyter": {"source_hidden": True}})
     first_code = next(i for i, cell in enumerate(notebook.cells) if cell.cell_type == "code")
     notebook.cells.insert(first_code, finder)
     for step in (LockCells(config=assignment.config), ComputeChecksums()):

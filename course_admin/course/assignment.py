@@ -11,6 +11,7 @@ import nbformat
 from nbformat import NotebookNode
 from nbgrader.preprocessors import ClearHiddenTests
 from nbgrader.utils import is_grade, is_solution
+from packaging.utils import canonicalize_name
 from traitlets.config import Config
 
 from course_admin.course.cells import grade_id, has_tag, points
@@ -29,10 +30,6 @@ CHECK_NAME = re.compile(r"""^[^#\n]*?\bcheck\(\s*["']([^"']+)["']""", re.MULTILI
 def _scoped(code: str) -> str:
     """Keep the code's names to itself. A student cannot see them, and may have used the same."""
     return f"def _hidden_cases():\n{textwrap.indent(code, '    ')}\n_hidden_cases()"
-
-
-def _plain(package: str) -> str:
-    return re.sub(r"[-_.]+", "-", package).lower()
 
 
 def _role(cell: NotebookNode) -> Role:
@@ -144,9 +141,13 @@ class Assignment:
     def modules(self) -> list[str]:
         """What the packages in the assignment's own requirements.txt are imported as."""
         text = "\n".join(own_requirements(self.path.parent))
-        wanted = {_plain(name) for name in re.findall(r"(?m)^\s*(\w[\w.-]*)", text)}
+        wanted = {canonicalize_name(name) for name in re.findall(r"(?m)^\s*(\w[\w.-]*)", text)}
         installed = packages_distributions() if wanted else {}
-        return sorted(m for m, packages in installed.items() if wanted & set(map(_plain, packages)))
+        return sorted(
+            module
+            for module, packages in installed.items()
+            if wanted & set(map(canonicalize_name, packages))
+        )
 
     def outline(self) -> Outline:
         """What a reading needs to know of the assignment."""

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import platform
-import sys
 from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from traitlets import Bool, Float, Int, default
 from traitlets.config import Configurable
 
+from course_admin.course.packages import package_folders
 from course_utils.checking.outline import Limits
 
 
@@ -46,7 +46,7 @@ class Grading(Configurable):
 @cache
 def _installed() -> list[str]:
     """Python's version, and what is in the folders of packages, whose names hold their versions."""
-    folders = [Path(entry) for entry in sys.path if entry.endswith("-packages")]
+    folders = package_folders()
     extra = [Path(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
     names = (path.name for folder in folders + extra for path in folder.glob("[!._]*"))
     return [platform.python_version(), *sorted(names)]

@@ -17,9 +17,9 @@ from nbgrader.utils import parse_utc
 from course_admin.course.assignment import Assignment
 from course_admin.course.errors import NotGraded
 from course_admin.course.folder import Course
+from course_admin.course.packages import package_folders
 from course_admin.grading.answers import Work, find_work
 from course_admin.grading.fingerprint import of_assignment
-from course_admin.sandbox.confinement import package_folders
 from course_utils.checking import saved_notebook
 from course_utils.checking.explanations import Problem
 

@@ -14,6 +14,7 @@ from functools import cache
 from pathlib import Path
 
 import course_utils
+from course_admin.course.packages import package_folders
 
 # What Python and its libraries read of Linux or macOS. A path that does not exist is skipped.
 SYSTEM = [
@@ -83,13 +84,6 @@ def readable_paths(private: Iterable[Path]) -> list[str]:
     hidden = {path.resolve() for path in secret if path.exists()}
     existing = {root.resolve() for root in roots if root.exists()}
     return sorted({str(path) for root in existing for path in _without(root, hidden)})
-
-
-def package_folders() -> list[Path]:
-    """Where installed packages are. Other entries of `sys.path` may be anything, a course too."""
-    return [
-        Path(entry) for entry in sys.path if entry.endswith("-packages") and Path(entry).is_dir()
-    ]
 
 
 def _without(path: Path, hidden: set[Path]) -> Iterator[Path]:

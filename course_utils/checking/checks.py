@@ -1,6 +1,5 @@
 """`check`: runs a student's code on some cases, publishes the values and explains a mismatch."""
 
-import io
 import os
 import sys
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
@@ -12,6 +11,7 @@ import numpy as np
 from course_utils import files
 from course_utils.checking import progress
 from course_utils.checking.comparison import MAX_NUMBERS, Observed, judge
+from course_utils.checking.excerpt import Excerpt
 from course_utils.checking.explanations import Problem, describe
 from course_utils.checking.hints import difference, take_noted
 
@@ -52,9 +52,9 @@ def check(name: str, *cases: Case) -> None:
         )
     if not collecting and not files.is_open():
         raise Problem(files.NOT_OPEN)
-    with redirect_stdout(_Excerpt()) as printed, np.errstate(all="ignore"):
+    with redirect_stdout(Excerpt(MAX_PRINTED)) as printed, np.errstate(all="ignore"):
         observed = _observe(name, cases)
-    print(printed.getvalue(), end="")
+    print(printed.take(), end="")
     if collecting:
         from IPython.display import display  # An experiment's workers start faster without it.
 
@@ -159,13 +159,3 @@ def _spelling(option: Any) -> float | str:
         return float(text)
     except ValueError:
         return text
-
-
-class _Excerpt(io.StringIO):
-    """Keeps the start of what is printed: a print in `agent_step` runs thousands of times."""
-
-    def write(self, text: str) -> int:
-        room = MAX_PRINTED - self.tell()
-        if room >= 0:
-            super().write(text if len(text) <= room else f"{text[:room]}\n[the rest is cut]\n")
-        return len(text)

@@ -32,6 +32,7 @@ from traitlets.config import Config
 
 import course_utils
 from course_utils.checking import checks, shortcuts, statements
+from course_utils.checking.excerpt import Excerpt
 from course_utils.checking.matching import defined_names
 from course_utils.checking.readings import Kind
 from course_utils.checking.shortcuts import FigureModule
@@ -41,24 +42,6 @@ PARSING = -1  # what the shell is at before a cell's first statement
 FLAGS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | __future__.annotations.compiler_flag
 MAX_PICTURES = 10
 MB = 2**20
-
-
-class Printed(io.TextIOBase):
-    """Keeps the start of what a cell prints."""
-
-    encoding = "utf-8"
-
-    def __init__(self, limit: int) -> None:
-        self.limit, self.text = limit, io.StringIO()
-
-    def write(self, text: str) -> int:
-        if (room := self.limit - self.text.tell()) >= 0:
-            self.text.write(text if len(text) <= room else f"{text[:room]}\n[the rest is cut]\n")
-        return len(text)
-
-    def take(self) -> str:
-        text, self.text = self.text.getvalue(), io.StringIO()
-        return text
 
 
 class Apart(dict[str, Any]):
@@ -110,7 +93,7 @@ class Shell:
     def serve(self, reading: int, writing: int, limits: dict[str, Any]) -> NoReturn:
         """Run what arrives, in the working directory, until the pipe is closed."""
         self.pid, self.replies = os.getpid(), open(writing, "wb")  # noqa: SIM115
-        self.printed, self.apart = Printed(limits["output_kb"] * 1024), Apart(self.names)
+        self.printed, self.apart = Excerpt(limits["output_kb"] * 1024), Apart(self.names)
         sys.stdout = sys.stderr = self.printed
         self.folder = os.getcwd()
         sys.path.insert(0, self.folder)
